@@ -1,0 +1,1 @@
+//! Settings, paths, the backend catalog and prompt templates of qwenaudio.

@@ -1,0 +1,1 @@
+//! Wire events, tasks and the two ports of the qwenaudio gateway.

@@ -1,0 +1,1 @@
+//! Embedded speech detection, recognition, intent and synthesis.
