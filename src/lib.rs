@@ -1,1 +1,4 @@
 //! The qwenaudio gateway.
+
+pub mod backend;
+pub mod realtime;

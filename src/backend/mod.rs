@@ -1,0 +1,3 @@
+//! Agents, each behind [`BackendPort`](qwenaudio_protocol::backend::BackendPort).
+
+pub mod acp;
