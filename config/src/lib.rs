@@ -1,1 +1,5 @@
 //! Settings, paths, the backend catalog and prompt templates of qwenaudio.
+
+mod limits;
+
+pub use limits::Limits;
