@@ -1,5 +1,24 @@
 //! Settings, paths, the backend catalog and prompt templates of qwenaudio.
+//!
+//! [`Environment`] holds the variables, [`table`] says what each means, and [`Settings`] is the typed result.
 
+mod environment;
+mod error;
+mod identity;
+pub mod kind;
 mod limits;
+mod notices;
+mod paths;
+mod secret;
+mod settings;
+pub mod table;
+pub mod voice;
 
+pub use environment::{Environment, Source};
+pub use error::ConfigError;
+pub use identity::Identity;
 pub use limits::Limits;
+pub use paths::Paths;
+pub use secret::Secret;
+pub use settings::{LogSettings, Settings};
+pub use voice::VoiceSettings;

@@ -2,7 +2,7 @@
 
 use qwenaudio_protocol::Millis;
 
-const HOUR: Millis = 3_600_000;
+use crate::{ConfigError, Environment, table};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
@@ -29,22 +29,28 @@ pub struct Limits {
     pub max_retries: u32,
 }
 
+impl Limits {
+    pub(crate) fn read(environment: &Environment) -> Result<Self, ConfigError> {
+        Ok(Self {
+            max_concurrent: environment.read(&table::MAX_CONCURRENT)?,
+            max_concurrent_per_owner: environment.read(&table::MAX_CONCURRENT_PER_OWNER)?,
+            terminal_ttl_ms: environment.read(&table::TERMINAL_TTL_MS)?,
+            notification_ttl_ms: environment.read(&table::NOTIFICATION_TTL_MS)?,
+            max_terminal_tasks_per_owner: environment.read(&table::MAX_TERMINAL_TASKS)?,
+            progress_check_ms: environment.read(&table::PROGRESS_CHECK_MS)?,
+            session_ttl_ms: environment.read(&table::SESSION_TTL_MS)?,
+            max_sessions: environment.read(&table::MAX_SESSIONS)?,
+            result_context_max_chars: environment.read(&table::RESULT_CONTEXT_MAX_CHARS)?,
+            max_batch_items: environment.read(&table::MAX_BATCH_ITEMS)?,
+            quiet_ms: environment.read(&table::QUIET_MS)?,
+            ack_timeout_ms: environment.read(&table::ACK_TIMEOUT_MS)?,
+            max_retries: environment.read(&table::MAX_RETRIES)?,
+        })
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
-        Self {
-            max_concurrent: 4,
-            max_concurrent_per_owner: 2,
-            terminal_ttl_ms: 24 * HOUR,
-            notification_ttl_ms: 7 * 24 * HOUR,
-            max_terminal_tasks_per_owner: 100,
-            progress_check_ms: 300_000,
-            session_ttl_ms: 6 * HOUR,
-            max_sessions: 500,
-            result_context_max_chars: 6000,
-            max_batch_items: 8,
-            quiet_ms: 350,
-            ack_timeout_ms: 120_000,
-            max_retries: 8,
-        }
+        Self::read(&Environment::default()).expect("a test checks every default")
     }
 }
