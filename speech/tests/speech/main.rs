@@ -1,0 +1,6 @@
+//! The crate through its public API. `heard_back` uses the real models, and downloads them if need be.
+#![allow(clippy::unwrap_used, reason = "the helpers of tests may panic too")]
+
+mod download;
+mod heard_back;
+mod signals;
