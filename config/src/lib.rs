@@ -9,6 +9,7 @@ pub mod kind;
 mod limits;
 mod notices;
 mod paths;
+pub mod prompt;
 mod secret;
 mod settings;
 pub mod table;

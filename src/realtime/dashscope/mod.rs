@@ -1,1 +1,0 @@
-//! DashScope's realtime models.
