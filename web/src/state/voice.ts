@@ -1,0 +1,74 @@
+// What the user wants of the voice, what the devices allow, and what the gateway has granted.
+
+import type { MicrophoneFault } from '../audio/microphone';
+import type { ConnectionState, Hello, Holder, Ownership, ServerEvent, VoiceState } from '../wire';
+
+export interface Voice {
+  /** Names this page to the gateway. */
+  instanceId: string;
+  wanted: boolean;
+  /** Claim the voice even from another client. Spent once it is ours. */
+  takeover: boolean;
+  muted: boolean;
+  /** The push-to-talk key is down. */
+  held: boolean;
+  microphone: 'closed' | 'open' | MicrophoneFault;
+  speakerRunning: boolean;
+  ownership: Ownership;
+  holder: Holder | null;
+  connection: ConnectionState | null;
+  /** Download progress, or why the provider is unavailable. */
+  connectionMessage: string | null;
+  inputSampleRate: number | null;
+  activity: VoiceState;
+}
+
+export const UNCONNECTED = {
+  ownership: 'available',
+  holder: null,
+  connection: null,
+  connectionMessage: null,
+  inputSampleRate: null,
+  activity: 'idle',
+} satisfies Partial<Voice>;
+
+export const SWITCHED_OFF = {
+  wanted: false,
+  takeover: false,
+  muted: false,
+  held: false,
+  microphone: 'closed',
+  speakerRunning: false,
+} satisfies Partial<Voice>;
+
+export function voiceAfter(voice: Voice, event: ServerEvent): Voice {
+  switch (event.type) {
+    case 'voice.state':
+      return { ...voice, activity: event.state };
+    case 'voice.connection':
+      return { ...voice, connection: event.state, connectionMessage: event.message };
+    case 'voice.ready':
+      return { ...voice, inputSampleRate: event.inputSampleRate };
+    case 'voice.deactivated':
+      return { ...voice, ...SWITCHED_OFF, ownership: 'busy', holder: event.holder };
+    case 'voice.ownership': {
+      const next = { ...voice, ownership: event.state, holder: event.holder };
+      if (event.state === 'active') return { ...next, takeover: false };
+      if (event.state === 'available' || !voice.wanted || voice.takeover) return next;
+      // After a network fault the holder may be this page's own dead socket.
+      return event.holder?.instanceId === voice.instanceId ? { ...next, takeover: true } : { ...next, ...SWITCHED_OFF };
+    }
+    default:
+      return voice;
+  }
+}
+
+/** The voice is claimed only while sound can really be played: otherwise replies would wait, unheard and unseen. */
+export function modeOf(voice: Voice): Hello {
+  if (!voice.wanted || !voice.speakerRunning || voice.microphone === 'closed') return { textOnly: true };
+  return { voiceEnabled: true, inputEnabled: voice.microphone === 'open', binaryAudio: true };
+}
+
+export function isHearing(voice: Voice, pushToTalk: boolean): boolean {
+  return voice.microphone === 'open' && voice.ownership === 'active' && (pushToTalk ? voice.held : !voice.muted);
+}

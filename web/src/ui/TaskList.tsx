@@ -1,0 +1,84 @@
+import { Ban, ChevronRight, CircleAlert, CircleCheck, CircleX, LoaderCircle } from 'lucide-preact';
+import { useState } from 'preact/hooks';
+import { api } from '../gateway/api';
+import { isActive } from '../state/status';
+import { t } from '../text';
+import { duration } from '../text/format';
+import type { Task } from '../wire';
+import { useCommand, useNow, type View } from './hooks';
+import { Outcome, RetryButton, type TaskProps } from './Outcome';
+import { TaskProgress } from './TaskProgress';
+
+const ICONS = {
+  active: LoaderCircle,
+  cancelling: LoaderCircle,
+  needsYou: CircleAlert,
+  completed: CircleCheck,
+  failed: CircleX,
+  cancelled: Ban,
+};
+
+function stateOf(task: Task): keyof typeof ICONS {
+  if (task.status === 'cancelling') return task.status;
+  return (task.authorization ?? task.inputRequest) ? 'needsYou' : task.workState;
+}
+
+function deliveryOf({ notificationStatus: status, notificationOutcome: outcome }: Task) {
+  if (status === 'none') return undefined;
+  return status === 'delivered' ? (outcome ?? 'heard') : status === 'unheard' ? status : 'waiting';
+}
+
+function TaskRow({ session, task, online }: TaskProps & { online: boolean }) {
+  const active = isActive(task);
+  const [chosen, choose] = useState<boolean>();
+  const open = chosen ?? active;
+  const [busy, run] = useCommand(session);
+  const now = useNow(active && online);
+  const elapsed = active ? now - (task.startedAt ?? task.createdAt) : task.elapsedMs;
+  const state = stateOf(task);
+  const delivery = deliveryOf(task);
+  const Icon = ICONS[state];
+  return (
+    <li class="task" data-state={state}>
+      <button type="button" class="task-title" aria-expanded={open} onClick={() => choose(!open)}>
+        <Icon class="state-icon" />
+        <span>{task.objective}</span>
+        <ChevronRight class="chevron" />
+      </button>
+      <div class="task-facts">
+        <span class="task-state">{t.taskState[state]}</span>
+        <span>{duration(elapsed)}</span>
+        {delivery && <span data-delivery={delivery}>{t.delivery[delivery]}</span>}
+        {active && state !== 'cancelling' && (
+          <button type="button" class="button small" disabled={busy} onClick={() => run(() => api.cancel(task.id))}>
+            {t.cancel}
+          </button>
+        )}
+        {(state === 'failed' || state === 'cancelled') && <RetryButton session={session} task={task} />}
+      </div>
+      {open && (
+        <div class="task-details">
+          <TaskProgress task={task} />
+          {!active && <Outcome task={task} />}
+        </div>
+      )}
+    </li>
+  );
+}
+
+export function TaskList({ session, state: { tasks, loaded, gateway } }: View) {
+  const ordered = [...tasks.filter(isActive), ...tasks.filter((task) => !isActive(task))];
+  return (
+    <section class="tasks" aria-labelledby="tasks-title" data-online={gateway === 'online'}>
+      <h2 id="tasks-title" class="label">
+        {t.tasks}
+      </h2>
+      {loaded && tasks.length === 0 && <p class="muted">{t.noTasks}</p>}
+      <ul>
+        {ordered.map((task) => (
+          <TaskRow key={task.id} session={session} task={task} online={gateway === 'online'} />
+        ))}
+      </ul>
+    </section>
+  );
+}

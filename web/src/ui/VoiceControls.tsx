@@ -1,0 +1,85 @@
+import { AudioLines, Mic, MicOff, PhoneOff, Square } from 'lucide-preact';
+import { voicePresence } from '../state/status';
+import { t } from '../text';
+import { IconButton } from './buttons';
+import type { View } from './hooks';
+import { useLevel } from './level';
+import { KEYS } from './shortcuts';
+import { heldBy } from './Status';
+
+function MicrophoneButton({ session, state: { voice, preferences } }: View) {
+  if (voice.microphone !== 'open') return null;
+  if (!preferences.pushToTalk) {
+    return (
+      <IconButton
+        icon={voice.muted ? MicOff : Mic}
+        label={t.mute}
+        class="icon-button mute"
+        aria-pressed={voice.muted}
+        aria-keyshortcuts={`Alt+${KEYS.mute}`}
+        onClick={() => session.toggleMute()}
+      />
+    );
+  }
+  return (
+    <button
+      type="button"
+      class="button talk"
+      aria-pressed={voice.held}
+      aria-keyshortcuts="Space"
+      onPointerDown={(event) => {
+        event.currentTarget.setPointerCapture(event.pointerId);
+        session.hold(true);
+      }}
+      onLostPointerCapture={() => session.hold(false)}
+    >
+      <Mic /> {t.holdToTalk}
+    </button>
+  );
+}
+
+export function VoiceButtons(view: View) {
+  const { session, state } = view;
+  const { wanted, ownership, activity } = state.voice;
+  return (
+    <>
+      <button
+        type="button"
+        class={wanted ? 'icon-button' : 'button'}
+        aria-label={wanted ? t.endVoice : undefined}
+        title={wanted ? t.endVoice : undefined}
+        aria-keyshortcuts={`Alt+${KEYS.voice}`}
+        disabled={!wanted && state.gateway !== 'online'}
+        onClick={() => session.toggleVoice()}
+      >
+        {wanted ? <PhoneOff /> : <AudioLines />}
+        {!wanted && (ownership === 'busy' ? t.takeOver : t.startVoice)}
+      </button>
+      <MicrophoneButton {...view} />
+      {(activity === 'speaking' || activity === 'processing') && (
+        <IconButton icon={Square} label={t.interrupt} aria-keyshortcuts="Escape" onClick={() => session.interrupt()} />
+      )}
+    </>
+  );
+}
+
+export function VoiceControls(view: View) {
+  const { voice } = view.state;
+  const presence = voicePresence(view.state);
+  const meter = useLevel<HTMLSpanElement>(view.session, presence);
+  const whenOff = voice.ownership === 'busy' ? heldBy(voice.holder) : '';
+  return (
+    <>
+      <VoiceButtons {...view} />
+      <p class="presence" data-presence={presence}>
+        <span ref={meter} class="meter" hidden={presence === 'off' || presence === 'offline'}>
+          <i />
+          <i />
+          <i />
+          <i />
+        </span>
+        <span class="clip">{presence === 'off' ? whenOff : t.presence[presence]}</span>
+      </p>
+    </>
+  );
+}
