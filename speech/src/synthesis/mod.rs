@@ -21,6 +21,9 @@ use crate::{
 const MAX_TEXT_CHARS: usize = 10_000;
 /// The silence after each clause, as a share of a second.
 const BREATH: usize = 8;
+/// Noise in the sound, slowness, and noise in the timing. With no noise a text always sounds the same, and it is
+/// recognised at least as well as with the voice's own settings.
+const SCALES: [f32; 3] = [0.0, 1.0, 0.0];
 
 pub struct Synthesiser {
     phonemiser: Phonemiser,
@@ -31,20 +34,12 @@ pub struct Synthesiser {
 #[derive(Deserialize)]
 struct Settings {
     audio: AudioSettings,
-    inference: Scales,
     phoneme_id_map: HashMap<char, Vec<i32>>,
 }
 
 #[derive(Deserialize)]
 struct AudioSettings {
     sample_rate: u32,
-}
-
-#[derive(Deserialize)]
-struct Scales {
-    noise_scale: f32,
-    length_scale: f32,
-    noise_w: f32,
 }
 
 impl Synthesiser {
@@ -60,7 +55,7 @@ impl Synthesiser {
         })
     }
 
-    /// Up to 10,000 characters of plain text, as mono sound.
+    /// Up to 10,000 characters of plain text, as mono sound. The same text gives the same sound.
     pub fn say(&self, text: &str, sample_rate: u32) -> Result<Vec<i16>, Error> {
         attempt("speak", || {
             if text.chars().nth(MAX_TEXT_CHARS).is_some() {
@@ -84,12 +79,11 @@ impl Synthesiser {
         let symbols = ['^'].into_iter().chain(known).flat_map(|symbol| [symbol, '_']).chain(['$']);
         let ids: Vec<i32> =
             symbols.filter_map(|symbol| self.settings.phoneme_id_map.get(&symbol)).flatten().copied().collect();
-        let Scales { noise_scale, length_scale, noise_w } = self.settings.inference;
         let node = |name| self.model.node_id(name);
         let inputs = vec![
             (node("input_lengths")?, Value::from_shape([1], vec![ids.len() as i32])?.into()),
             (node("input")?, Value::from_shape([1, ids.len()], ids)?.into()),
-            (node("scales")?, Value::from_shape([3], vec![noise_scale, length_scale, noise_w])?.into()),
+            (node("scales")?, Value::from_shape([3], SCALES.to_vec())?.into()),
         ];
         let [output] = self.model.run_n(inputs, [node("output")?], None)?;
         let (_, mut sound) = output.into_shape_vec::<f32, 4>()?;

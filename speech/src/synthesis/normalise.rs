@@ -36,6 +36,8 @@ const RULES: &[(&str, Rewrite)] = &[
     (r"\.([A-Za-z])", |found| format!(" dot {}", &found[1])),
     (r"[-=]>|&&|::|\s-+\s|--|[/\\&%+=@~*<>|$()]", |found| symbol(&found[0]).into()),
     (r"\B'|'\B|[^A-Za-z'.,;:?!]", |_| " ".into()),
+    // Capitals are read as letters, which suits only short words.
+    (r"[A-Z]{5,}", |found| found[0].to_lowercase()),
     (r"\s*([.,;:?!])[\s.,;:?!]*", |found| format!("{} ", &found[1])),
     (r"^[\s.,;:?!]+|\s+$", |_| String::new()),
     (r"\s+", |_| " ".into()),
@@ -162,6 +164,7 @@ mod tests {
             ("max_retry_count", "max retry count"),
             ("parseHTTPResponse(), APIs", "parse HTTP Response, APIs"),
             ("rm -rf * && git push --force", "rm dash rf star and git push dash dash force"),
+            ("CHANGELOG.md", "changelog dot md"),
             ("std::fs", "std fs"),
             ("https://example.com/a", "example dot com slash a"),
         ]);

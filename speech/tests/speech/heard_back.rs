@@ -1,6 +1,6 @@
 //! The real models: what is said must be recognised again.
 //!
-//! The synthesiser draws random numbers, so these ask for the telling words rather than for whole sentences.
+//! Rounding differs between processors, so these ask for the telling words rather than for whole sentences.
 
 use std::sync::LazyLock;
 
@@ -42,6 +42,11 @@ fn speech_in_noise_with_a_pause_is_one_utterance() {
     assert_eq!(edges.iter().filter(|edge| **edge == Edge::Began).count(), 1);
     let Some(Edge::Clip(clip)) = edges.last() else { panic!("the utterance gave no clip") };
     check_heard(clip.samples.clone(), &["open", "project", "second", "paragraph"]);
+}
+
+#[test]
+fn the_same_text_gives_the_same_sound() {
+    assert!(say("Good morning.") == say("Good morning."));
 }
 
 #[test]
