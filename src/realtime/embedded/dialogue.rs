@@ -71,6 +71,13 @@ impl Dialogue {
             Purpose::Answer => self.decide(),
             Purpose::AfterTools | Purpose::Resume => match (&self.latest, purpose) {
                 (Latest::Unanswered | Latest::Returned(ToolOutput::Superseded), Purpose::Resume) => self.decide(),
+                // These messages instruct a model, so the user hears the question again instead.
+                (Latest::Returned(ToolOutput::Failed(error)), _)
+                    if matches!(error.error_code, ErrorCode::ConsentNotShown | ErrorCode::InvalidAnswer) =>
+                {
+                    let again = |question| Move::Say(wording::ask_again(&wording::question(question)));
+                    self.open_question().map_or(Move::Pass, again)
+                }
                 (Latest::Returned(output), _) => {
                     wording::tool_output(output, router::route(&self.turn)).map_or(Move::Pass, Move::Say)
                 }
@@ -143,16 +150,21 @@ impl Dialogue {
         next
     }
 
-    fn decide(&self) -> Move {
-        let intent = router::route(&self.turn);
+    /// The question that the user's words would answer.
+    fn open_question(&self) -> Option<&Question> {
         let asked = self.questions.iter().find(|question| Some(question.id()) == self.asked.as_ref());
         // A permission can be answered from the screen before it is asked aloud; the gateway judges that.
         let shown = || self.questions.iter().find(|question| matches!(question, Question::Permission(_)));
+        asked.or_else(shown)
+    }
+
+    fn decide(&self) -> Move {
+        let intent = router::route(&self.turn);
         let is_command = matches!(
             intent,
             Intent::Time | Intent::Date | Intent::Status | Intent::Cancel | Intent::CancelAll | Intent::Repeat
         );
-        let reaction = match asked.or_else(shown).filter(|_| !is_command) {
+        let reaction = match self.open_question().filter(|_| !is_command) {
             Some(Question::Permission(permission)) => self.to_permission(permission, intent),
             Some(Question::Input(request)) => self.to_input(request, intent),
             None => None,

@@ -115,7 +115,8 @@ fn a_permission_stays_open_through_doubt_and_other_talk() {
     assert_eq!(world.typed("Update the docs.").calls(), [work("Update the docs.")]);
     world.output(ToolOutput::Accepted { task_id: "task".into() }).respond(Purpose::AfterTools);
     assert_eq!(world.typed("Okay, thanks.").calls(), []);
-    world.typed("Yes.").output(ToolOutput::Failed(ToolError::new(ErrorCode::ConsentNotShown, "Say it again.")));
+    world.typed("Yes.").output(ToolOutput::Failed(ToolError::new(ErrorCode::ConsentNotShown, "Ask them.")));
+    assert!(world.respond(Purpose::AfterTools).said().ends_with("ls. Shall I let it?"));
     assert_eq!(world.typed("Go ahead.").calls(), decision("ls", Decision::Once, "Go ahead."));
 }
 
