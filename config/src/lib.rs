@@ -2,6 +2,7 @@
 //!
 //! [`Environment`] holds the variables, [`table`] says what each means, and [`Settings`] is the typed result.
 
+pub mod backend;
 mod environment;
 mod error;
 mod identity;

@@ -14,6 +14,15 @@ pub(crate) const IGNORED: &[(&[&str], &str)] = &[
     ),
     (&["QWEN_AUDIO_AGENT_ANNOUNCE_INTO_CONTEXT"], "the voice model is always told the results that it announces"),
     (&["AGENT_TIMEOUT_MS"], "a task runs until it ends or is cancelled"),
+    (
+        &["OPENCODE_RUNTIME", "CODEX_ACP_RUNTIME", "CLAUDE_CODE_ACP_RUNTIME", "PI_ACP_RUNTIME"],
+        "the gateway runs the agent that is installed, and downloads none",
+    ),
+    (&["OPENCODE_BASE_URL", "QWEN_AUDIO_AGENT_OPENCODE_"], "OpenCode runs with its user's settings and no web UI"),
+    (
+        &["DEEPSEEK_HARNESS_ACP_BIN", "DEEPSEEK_HARNESS_MODEL"],
+        "DeepSeek Harness takes DEEPSEEK_HARNESS_BIN and QWEN_AUDIO_AGENT_BACKEND_MODEL",
+    ),
     (&["QWEN_AUDIO_ALLOW_UNCONFIGURED"], "with no key, the embedded voice is used"),
     (&["QWEN_AUDIO_AGENT_COMPUTER_USE"], "the gateway gives the agent no control of the desktop"),
     (

@@ -4,6 +4,7 @@ use qwenaudio_protocol::Millis;
 use tracing::level_filters::LevelFilter;
 
 use crate::{
+    backend::PermissionMode,
     identity::IdentityMode,
     kind::{
         Address, HostLabel, Key, Kind, List, Name, OneOf, Optional, Origin, Passphrase, Switch, Text, WebSocketUrl,
@@ -129,6 +130,31 @@ table! {
             "ws://127.0.0.1:8765/v1/realtime", "The endpoint of `speech-to-speech`.";
         SPEECH_TO_SPEECH_KEY: Optional<Key> = ["SPEECH_TO_SPEECH_AUTH_TOKEN", "S2S_API_KEY"], Optional(Key), "",
             "Its bearer token, if it wants one.";
+    }
+    "Agent" {
+        AGENT_PROTOCOL: Name = ["AGENT_PROTOCOL"], Name, "none",
+            "The agent that does the work. `docs/backends.md` lists them, each with its own variables.";
+        WORKSPACE: Optional<Text> = ["QWEN_AUDIO_AGENT_WORKSPACE"], Optional(Text), "",
+            "The folder in which the agent works. Unset: `workspace` in the data folder.";
+        PERMISSION_MODE: OneOf<PermissionMode> = ["QWEN_AUDIO_AGENT_BACKEND_PERMISSION_MODE"],
+            OneOf(PermissionMode::SPELLINGS), "ask",
+            "`ask`: shell commands and writes outside the workspace ask. `native`: the agent's own policy. \
+             `full`: nothing asks.";
+        BACKEND_MODEL: Optional<Text> = ["QWEN_AUDIO_AGENT_BACKEND_MODEL"], Optional(Text), "",
+            "The agent's model. Unset or `auto`: its own choice.";
+        BACKEND_AGENT: Optional<Name> = ["QWEN_AUDIO_AGENT_BACKEND_AGENT", "ACP_COORDINATOR_AGENT"], Optional(Name), "",
+            "The session mode, or for OpenCode the agent, that takes the requests.";
+        OPENCODE_TASK_AGENT: Optional<Name> = ["OPENCODE_TASK_AGENT"], Optional(Name), "",
+            "The OpenCode agent that does delegated work.";
+        BACKEND_OWNERSHIP: OneOf<()> = ["QWEN_AUDIO_AGENT_BACKEND_OWNERSHIP"], OneOf(&[("owned", ())]), "owned",
+            "The gateway starts and stops the agent. No agent in the catalog runs as an external service.";
+        MAX_AGENTS: Whole<usize> = ["QWEN_AUDIO_AGENT_MAX_AGENTS"], Whole(1, 256), "4",
+            "Agent processes at once. Each owner has one; an idle one makes way for a new one.";
+        FORWARD_ENV: List<Name> = ["QWEN_AUDIO_AGENT_ACP_FORWARD_ENV"], List(Name), "",
+            "More variables to give the agent. A name that ends in `_` stands for all that begin with it.";
+        ACP_COMMAND: Optional<Text> = ["ACP_COMMAND"], Optional(Text), "", "The program of `AGENT_PROTOCOL=acp`.";
+        ACP_ARGS: Optional<Text> = ["ACP_ARGS"], Optional(Text), "", "Its arguments: words, or a JSON array.";
+        ACP_LABEL: Optional<Text> = ["ACP_LABEL"], Optional(Text), "", "What to call it.";
     }
     "Tasks" {
         MAX_CONCURRENT: Whole<usize> = ["QWEN_AUDIO_AGENT_TASK_MAX_CONCURRENT"], Whole(1, 1000), "4",
