@@ -72,7 +72,13 @@ impl Environment {
             Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
             Err(error) => return Err(unreadable(error.to_string())),
         };
-        let entries = dotenvor::parse_str(content.trim_start_matches('\u{feff}')).map_err(|error| match error {
+        // The parser would let a stray quote in a comment, as in `# KEY="old`, swallow the settings after it.
+        let lines = content.trim_start_matches('\u{feff}').split_inclusive(['\n', '\r']);
+        let uncommented = lines.map(|line| match line.trim_start().starts_with('#') {
+            true => line.trim_start_matches(|c| c != '\n' && c != '\r'),
+            false => line,
+        });
+        let entries = dotenvor::parse_str(&uncommented.collect::<String>()).map_err(|error| match error {
             dotenvor::Error::Parse(error) => {
                 ConfigError::Syntax { origin: at(error.line), problem: error.kind.to_string() }
             }

@@ -14,6 +14,8 @@ pub mod prompt;
 mod secret;
 mod settings;
 pub mod table;
+#[cfg(test)]
+mod tests;
 pub mod voice;
 
 pub use environment::{Environment, Source};

@@ -90,8 +90,11 @@ fn remark(name: &str, value: &str, source: &Source) -> Option<String> {
     if !is_ours && !in_file {
         return None;
     }
-    let (distance, nearest) =
-        known().map(|known| (strsim::osa_distance(text::tail(&upper, 80), known), known)).min()?;
-    let is_near = distance <= (nearest.len() / 4).min(2);
-    (is_ours || is_near).then(|| format!("is not a setting. Did you mean {nearest}?"))
+    let upper = text::tail(&upper, 80);
+    let is_typo_of = |known: &&str| strsim::osa_distance(upper, known) <= (known.len() / 4).min(2);
+    // Shared pairs of letters find the name from which a whole word was left out.
+    let likeness = |known: &str| strsim::sorensen_dice(upper, known);
+    let nearest =
+        known().filter(|known| is_ours || is_typo_of(known)).max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
+    Some(format!("is not a setting. Did you mean {nearest}?"))
 }
