@@ -1,6 +1,8 @@
 //! Voices, each behind [`RealtimePort`].
 
 mod cloud;
+#[cfg(test)]
+mod conformance;
 mod dashscope;
 pub mod embedded;
 mod openai;

@@ -12,6 +12,8 @@ mod render;
 mod replies;
 mod session;
 mod socket;
+#[cfg(test)]
+pub mod tests;
 
 pub use dialect::{Correlation, Cut, Dialect, ReadyOn, Service};
 use qwenaudio_protocol::realtime::Event;

@@ -14,13 +14,14 @@ use serde_json::{Value, json};
 /// Providers close the connection on a frame over 256 KiB, and JSON may spend six bytes on a character.
 const MAX_ITEM_CHARS: usize = 40_000;
 
+/// Other ampersands are left alone, so that `a && b` reads as it is.
 fn escape(foreign: &str) -> String {
-    foreign.replace("&lt;", "&amp;lt;").replace('<', "&lt;")
+    foreign.replace("&amp;", "&amp;amp;").replace("&lt;", "&amp;lt;").replace('<', "&lt;")
 }
 
 /// Undoes [`escape`] in what the model passes on, so that the agent gets `Vec<T>` as the user typed it.
 pub fn unescape(arguments: &str) -> String {
-    arguments.replace("&lt;", "<").replace("&amp;lt;", "&lt;")
+    arguments.replace("&lt;", "<").replace("&amp;", "&")
 }
 
 fn tagged(tag: &str, content: Value) -> String {
