@@ -8,7 +8,7 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
-use qwenaudio_protocol::Millis;
+use qwenaudio_protocol::{Millis, ids::TaskId};
 use tokio::time::Instant;
 
 #[derive(Clone, Copy, Debug)]
@@ -52,9 +52,17 @@ impl Ids {
         }
     }
 
+    pub(crate) fn task(&self) -> TaskId {
+        format!("work_{}", self.next()).into()
+    }
+
+    pub(crate) fn number(&self) -> u64 {
+        self.next().as_u64_pair().1
+    }
+
     /// A source of chance for one state machine.
     pub(crate) fn rng(&self) -> fastrand::Rng {
-        fastrand::Rng::with_seed(self.next().as_u64_pair().1)
+        fastrand::Rng::with_seed(self.number())
     }
 }
 

@@ -21,7 +21,7 @@ type Host = crate::backend::Backend;
 type AnyAddr = Box<dyn Any + Send>;
 
 /// Work for the `backend` actor to do on its adapter's children.
-pub(crate) struct Errand(pub Box<dyn FnOnce(&mut Children, &mut Context<Host>) + Send>);
+pub(crate) type Errand = Box<dyn FnOnce(&mut Children, &mut Context<Host>) + Send>;
 
 #[derive(Default)]
 pub(crate) struct Children(BTreeMap<String, (ActorId, AnyAddr)>);
@@ -38,7 +38,7 @@ impl Nursery {
         errand: impl FnOnce(&mut Children, &mut Context<Host>) -> T + Send + 'static,
     ) -> impl Future<Output = Result<T, Gone>> + Send {
         self.host.request(|reply: Reply<T>| {
-            crate::backend::Msg::Errand(Errand(Box::new(|children, ctx| drop(reply.send(errand(children, ctx))))))
+            crate::backend::Msg::Errand(Box::new(|children, ctx| drop(reply.send(errand(children, ctx)))))
         })
     }
 

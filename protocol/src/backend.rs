@@ -133,11 +133,12 @@ pub enum Update {
 }
 
 /// Must return at once.
-pub type Listener = Arc<dyn Fn(BackendEvent) + Send + Sync>;
+pub type Listener = Arc<Callback>;
+type Callback = dyn Fn(BackendEvent) + Send + Sync;
 
 /// An adapter's subscribers.
 #[derive(Default)]
-pub struct Listeners(ArcSwap<Vec<Weak<dyn Fn(BackendEvent) + Send + Sync>>>);
+pub struct Listeners(ArcSwap<Vec<Weak<Callback>>>);
 
 impl Listeners {
     pub fn add(&self, listener: &Listener) {

@@ -30,6 +30,14 @@ impl Question {
         }
     }
 
+    pub fn as_permission(&self) -> Option<&Permission> {
+        if let Self::Permission(permission) = self { Some(permission) } else { None }
+    }
+
+    pub fn as_input(&self) -> Option<&InputRequest> {
+        if let Self::Input(request) = self { Some(request) } else { None }
+    }
+
     pub fn with_status(mut self, status: QuestionStatus) -> Self {
         match &mut self {
             Self::Permission(permission) => permission.status = status,
@@ -53,6 +61,22 @@ pub enum QuestionStatus {
     Approved,
     Denied,
     Cancelled,
+}
+
+impl From<Decision> for QuestionStatus {
+    fn from(decision: Decision) -> Self {
+        if decision == Decision::Reject { Self::Denied } else { Self::Approved }
+    }
+}
+
+impl From<InputAction> for QuestionStatus {
+    fn from(action: InputAction) -> Self {
+        match action {
+            InputAction::Accept => Self::Approved,
+            InputAction::Decline => Self::Denied,
+            InputAction::Cancel => Self::Cancelled,
+        }
+    }
 }
 
 /// A request to perform one operation. All its text is bounded and has secrets masked.

@@ -15,7 +15,7 @@ use crate::{
     ids::{ResponseId, TaskId, TurnId},
     input::Part,
     question::{Decision, Grant, InputRequest, Permission},
-    task::Task,
+    task::{Artifact, Task},
 };
 
 pub const MAX_FRAME_BYTES: usize = 20 << 20;
@@ -142,6 +142,26 @@ pub enum ServerEvent {
     Error { message: String },
     #[serde(untagged)]
     Task(Arc<TaskEvent>),
+}
+
+impl ServerEvent {
+    /// Roughly the size of the parts that can be large.
+    pub fn payload_bytes(&self) -> usize {
+        match self {
+            Self::Audio { audio, .. } => audio.byte_len(),
+            Self::Task(event) => {
+                let Task { objective, result, artifacts, activity, .. } = &event.task;
+                let artifacts: usize = artifacts.iter().map(Artifact::byte_len).sum();
+                objective.len() + result.as_deref().map_or(0, str::len) + artifacts + 512 * activity.len()
+            }
+            Self::Inline { item } => item.content.len(),
+            Self::TranscriptDelta(said) | Self::TranscriptFinal(said) => {
+                let (Transcript::User { content, .. } | Transcript::Assistant { content, .. }) = said;
+                content.len()
+            }
+            _ => 0,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

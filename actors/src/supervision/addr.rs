@@ -60,14 +60,13 @@ impl<M: Send + 'static> Addr<M> {
         &self.node
     }
 
-    /// False if the actor is down, in which case the message is lost.
-    pub fn send(&self, msg: M) -> bool {
+    /// The message is lost if the actor is down.
+    pub fn send(&self, msg: M) {
         self.node.mailbox.fetch_add(1, Relaxed);
         let sent = self.current.load().as_ref().is_some_and(|actor| actor.cast(Envelope::Message(msg)).is_ok());
         if !sent {
             self.took_one();
         }
-        sent
     }
 
     pub(super) fn took_one(&self) {

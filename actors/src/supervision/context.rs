@@ -162,7 +162,7 @@ impl<B: Behavior> Context<B> {
         let addr = self.addr.clone();
         self.work.spawn(async move {
             match AssertUnwindSafe(work).catch_unwind().await {
-                Ok(Some(msg)) => drop(addr.send(msg)),
+                Ok(Some(msg)) => addr.send(msg),
                 Ok(None) => {}
                 Err(_) => addr.node.control(Control::Crash),
             }

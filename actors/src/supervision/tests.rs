@@ -107,7 +107,9 @@ async fn only_a_crash_loop_spends_the_budget_and_fails_the_parent() {
         tokio::time::sleep(Duration::from_secs(30)).await;
     }
     let mut restarts = 0;
-    while child.send(Count::Panic) && exits.recv().await.is_some() {
+    child.send(Count::Panic);
+    while exits.recv().await.is_some() {
+        child.send(Count::Panic);
         restarts += 1;
     }
     assert_eq!(restarts, 10);

@@ -1,0 +1,184 @@
+//! The way into the actor tree.
+
+mod root;
+
+use std::sync::Arc;
+
+use futures::{
+    FutureExt,
+    future::{BoxFuture, Shared},
+};
+use qwenaudio_config::Limits;
+use qwenaudio_protocol::{
+    debug::ActorTree,
+    health::BackendHealth,
+    ids::{OwnerId, QuestionId, SessionId, TaskId},
+    question::{Decision, Grant, InputAnswer, Question},
+    realtime::{Provider, RealtimePort},
+    task::Task,
+    tools::{ErrorCode, ToolError},
+    wire::HistoryMessage,
+};
+
+use self::root::Root;
+use crate::{
+    Clock, Ids, backend,
+    client::{self, Outgoing},
+    history::History,
+    lane::{self, Pick},
+    nursery::BackendFactory,
+    owner,
+    permission::{Ruling, Submission},
+    scheduler,
+    store::{Storage, Store},
+    supervision::{Addr, Gone, Reply, spawn_root},
+};
+
+/// All that a gateway is made of.
+#[derive(Clone)]
+pub struct Parts {
+    pub limits: Limits,
+    pub storage: Arc<dyn Storage>,
+    pub realtime: Arc<dyn RealtimePort>,
+    /// Without one, the assistant can only chat.
+    pub backend: Option<BackendFactory>,
+    pub clock: Clock,
+    pub ids: Ids,
+}
+
+/// What every owner's actors share.
+#[derive(Clone)]
+pub(crate) struct Services {
+    pub limits: Limits,
+    pub clock: Clock,
+    pub ids: Ids,
+    /// Names this run of the gateway.
+    pub boot: String,
+    pub store: Store,
+    pub realtime: Arc<dyn RealtimePort>,
+    pub has_agent: bool,
+    pub backend: Addr<backend::Msg>,
+    pub scheduler: Addr<scheduler::Msg>,
+}
+
+impl Services {
+    pub async fn backend_health(&self) -> Result<BackendHealth, Gone> {
+        self.backend.ask(backend::Msg::Health).await
+    }
+}
+
+/// A running actor tree.
+#[derive(Clone)]
+pub struct Gateway {
+    root: Addr<root::Msg>,
+    services: Services,
+    ended: Shared<BoxFuture<'static, ()>>,
+}
+
+/// The answer to a question, which is not the one given if the question had already ended.
+pub type Answered = Result<Question, ToolError>;
+
+impl Gateway {
+    pub async fn start(parts: Parts) -> Result<Self, Gone> {
+        let (root, ended) = spawn_root(parts.clock, Root::new(parts));
+        let services = root.request(root::Msg::Services).await?;
+        Ok(Self { root, services, ended: ended.boxed().shared() })
+    }
+
+    /// Closes the backend, syncs the store, and ends every actor.
+    pub async fn shutdown(&self) {
+        self.root.send(root::Msg::Shutdown);
+        self.ended().await;
+    }
+
+    /// Unless [`Gateway::shutdown`] was called, the tree has failed for good.
+    pub async fn ended(&self) {
+        self.ended.clone().await;
+    }
+
+    pub fn provider(&self) -> Provider {
+        self.services.realtime.describe()
+    }
+
+    pub async fn backend_health(&self) -> Result<BackendHealth, ToolError> {
+        Ok(self.services.backend_health().await?)
+    }
+
+    pub async fn actors(&self) -> ActorTree {
+        ActorTree { actors: self.root.node().inspect(self.services.clock.now()).await }
+    }
+
+    /// Makes an actor fail. False if there is none with this id.
+    pub fn crash(&self, actor: &str) -> bool {
+        self.root.node().crash(actor)
+    }
+
+    pub(crate) async fn owner(&self, id: &OwnerId) -> Result<Addr<owner::Msg>, ToolError> {
+        let owner = self.root.request(|reply| root::Msg::Owner(id.clone(), reply)).await?;
+        owner.ok_or_else(|| ToolError::new(ErrorCode::QueueFull, "Too many people are connected. Try again later."))
+    }
+
+    async fn ask_lane<T: Send>(
+        &self,
+        owner: &OwnerId,
+        msg: impl Fn(Reply<T>) -> lane::Msg + Send + Sync,
+    ) -> Result<T, ToolError> {
+        Ok(self.owner(owner).await?.ask(|reply| owner::Msg::Lane(msg(reply))).await?)
+    }
+
+    /// Newest first.
+    pub async fn tasks(&self, owner: &OwnerId) -> Result<Vec<Task>, ToolError> {
+        self.ask_lane(owner, |reply| lane::Msg::Tasks(Pick::All, reply)).await
+    }
+
+    pub async fn task(&self, owner: &OwnerId, id: &TaskId) -> Result<Task, ToolError> {
+        let mut tasks = self.ask_lane(owner, |reply| lane::Msg::Tasks(Pick::One(id.clone()), reply)).await?;
+        tasks.pop().ok_or_else(lane::unknown_task)
+    }
+
+    /// Waits until the task has ended, one way or another.
+    pub async fn cancel(&self, owner: &OwnerId, id: &TaskId) -> Result<Task, ToolError> {
+        self.ask_lane(owner, |reply| lane::Msg::Cancel(Pick::One(id.clone()), reply)).await?;
+        self.ask_lane(owner, |reply| lane::Msg::AwaitEnd(id.clone(), reply)).await?;
+        self.task(owner, id).await
+    }
+
+    /// Does a failed or cancelled task again, as a new one.
+    pub async fn retry(&self, owner: &OwnerId, task: &TaskId) -> Result<Task, ToolError> {
+        let id = self.services.ids.task();
+        let retry = self.ask_lane(owner, |reply| lane::Msg::Retry { task: task.clone(), id: id.clone(), reply });
+        self.task(owner, &retry.await??).await
+    }
+
+    /// The task's events from now on.
+    pub async fn watch(&self, owner: &OwnerId, task: &TaskId) -> Result<Outgoing, ToolError> {
+        let (sink, events) = client::channel();
+        let watched = self.owner(owner).await?.ask(|reply| owner::Msg::Watch(task.clone(), sink.clone(), reply));
+        let refusal = || ToolError::new(ErrorCode::QueueFull, "Too many event streams are open. Close one first.");
+        watched.await?.then_some(events).ok_or_else(refusal)
+    }
+
+    pub async fn decide(&self, owner: &OwnerId, permission: &QuestionId, decision: Decision) -> Answered {
+        self.answer(owner, permission, Ruling::Permission(decision)).await
+    }
+
+    pub async fn provide_input(&self, owner: &OwnerId, request: &QuestionId, answer: InputAnswer) -> Answered {
+        self.answer(owner, request, Ruling::Input(answer)).await
+    }
+
+    async fn answer(&self, owner: &OwnerId, id: &QuestionId, ruling: Ruling) -> Answered {
+        let settled =
+            self.ask_lane(owner, |reply| lane::Msg::Answer(id.clone(), Submission::Direct(ruling.clone()), reply));
+        Ok(settled.await??.question)
+    }
+
+    /// The standing grants, after revoking that of `revoke`.
+    pub async fn grants(&self, owner: &OwnerId, revoke: Option<SessionId>) -> Result<Vec<Grant>, ToolError> {
+        self.ask_lane(owner, |reply| lane::Msg::Grants { revoke: revoke.clone(), reply }).await
+    }
+
+    /// Oldest first.
+    pub async fn history(&self, owner: OwnerId, session: SessionId) -> Result<Vec<HistoryMessage>, ToolError> {
+        Ok(History { store: self.services.store.clone(), owner, session }.messages().await?)
+    }
+}

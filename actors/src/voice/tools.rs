@@ -1,0 +1,126 @@
+//! Carries out the model's tool calls.
+
+use std::time::Duration;
+
+use futures::{
+    FutureExt,
+    future::{BoxFuture, join_all},
+};
+use qwenaudio_protocol::{
+    Millis,
+    ids::{QuestionId, TaskId},
+    tools::{ErrorCode, TaskBrief, ToolCall, ToolError, ToolOutput},
+};
+
+use super::{Surroundings, io::ToolJob};
+use crate::{
+    lane::{self, Pick, Request, Settled},
+    locale::{Locale, rfc3339},
+    owner,
+    permission::{Ruling, Submission},
+    supervision::{Addr, Gone},
+};
+
+/// Most agents stop at once, and then the assistant can say "stopped" rather than "stopping".
+const CANCEL_WAIT: Duration = Duration::from_millis(400);
+
+impl From<Gone> for ToolError {
+    fn from(gone: Gone) -> Self {
+        Self::new(ErrorCode::Unavailable, gone.to_string())
+    }
+}
+
+type Running = BoxFuture<'static, Result<ToolOutput, ToolError>>;
+
+/// A call's first message is sent before this returns, so that calls take effect in order.
+pub(super) fn run(job: ToolJob, around: &Surroundings, locale: &Locale) -> impl Future<Output = ToolOutput> + use<> {
+    let ToolJob { call, turn, files, testimony } = job;
+    let lane = &around.lane;
+    let running: Running = match call {
+        ToolCall::SpawnThinking { objective, input_refs } => {
+            let id = around.services.ids.task();
+            let request = Request {
+                id: id.clone(),
+                session: around.session.clone(),
+                turn: Some(turn),
+                retry_of: None,
+                objective,
+            };
+            let refs = [files, input_refs].concat();
+            let submitted = around.owner.ask(move |reply| owner::Msg::Submit(request.clone(), refs.clone(), reply));
+            async move {
+                let task_id = submitted.await??;
+                Ok(if task_id == id { ToolOutput::Accepted { task_id } } else { ToolOutput::Duplicate { task_id } })
+            }
+            .boxed()
+        }
+        ToolCall::GetAgentTaskStatus { task_id, list_all } => {
+            let tasks = briefs(lane, task_id.map_or(if list_all { Pick::All } else { Pick::Latest }, Pick::One));
+            async { Ok(ToolOutput::Tasks { tasks: tasks.await? }) }.boxed()
+        }
+        ToolCall::CancelAgentTask { task_id, all } => {
+            cancel(lane.clone(), task_id.map_or(if all { Pick::Active } else { Pick::Latest }, Pick::One)).boxed()
+        }
+        ToolCall::GetCurrentTime {} => std::future::ready(Ok(time(around.services.clock.now(), locale))).boxed(),
+        ToolCall::RespondPermission { permission_id, decision, evidence } => answer(
+            lane,
+            Some(permission_id),
+            Submission::Relayed { claim: Ruling::Permission(decision), evidence, testimony },
+        ),
+        ToolCall::RespondAgentInput { task_id, answer: input } => {
+            let submission = Submission::Relayed { claim: Ruling::Input(input), evidence: String::new(), testimony };
+            let (tasks, lane) =
+                (lane.ask(move |reply| lane::Msg::Tasks(Pick::One(task_id.clone()), reply)), lane.clone());
+            async move {
+                let request = tasks.await?.pop().and_then(|task| task.input_request);
+                answer(&lane, request.map(|request| request.id), submission).await
+            }
+            .boxed()
+        }
+    };
+    running.map(|output| output.unwrap_or_else(ToolOutput::Failed))
+}
+
+fn briefs(lane: &Addr<lane::Msg>, pick: Pick) -> impl Future<Output = Result<Vec<TaskBrief>, Gone>> + use<> {
+    lane.ask(move |reply| lane::Msg::Briefs(pick.clone(), reply))
+}
+
+/// Not asked again if the lane fails: "the latest task" could by then be another one.
+fn cancel(lane: Addr<lane::Msg>, pick: Pick) -> impl Future<Output = Result<ToolOutput, ToolError>> {
+    let cancelled = lane.request(|reply| lane::Msg::Cancel(pick, reply));
+    async move {
+        let ids: Vec<TaskId> = cancelled.await?;
+        let ended = ids.iter().map(|id| lane.request(|reply| lane::Msg::AwaitEnd(id.clone(), reply)));
+        let _ = tokio::time::timeout(CANCEL_WAIT, join_all(ended)).await;
+        let mut tasks = Vec::new();
+        for id in ids {
+            tasks.extend(briefs(&lane, Pick::One(id)).await?);
+        }
+        Ok(ToolOutput::CancelRequested { tasks })
+    }
+}
+
+fn answer(lane: &Addr<lane::Msg>, question: Option<QuestionId>, submission: Submission) -> Running {
+    let settled = question.map(|id| lane.request(|reply| lane::Msg::Answer(id, submission, reply)));
+    async {
+        let not_pending = || ToolError::new(ErrorCode::NotPending, "That request is no longer waiting for an answer.");
+        let Settled { question, ruling } = settled.ok_or_else(not_pending)?.await??;
+        let task_id = question.task().clone();
+        match ruling.ok_or_else(not_pending)? {
+            Ruling::Permission(decision) => Ok(ToolOutput::Decided { task_id, decision }),
+            Ruling::Input(_) => Ok(ToolOutput::Answered { task_id }),
+        }
+    }
+    .boxed()
+}
+
+fn time(now: Millis, locale: &Locale) -> ToolOutput {
+    let local = locale.local_time(now);
+    ToolOutput::Time {
+        iso_utc: local.timestamp().to_string(),
+        local_time: rfc3339(&local),
+        weekday: local.strftime("%A").to_string(),
+        time_zone: locale.zone_name(),
+        locale: locale.language.clone().unwrap_or_default(),
+    }
+}
