@@ -38,7 +38,12 @@ impl Paths {
         self.config_dir.join("store")
     }
 
-    /// Not `gateway.lock`, which qwen-audio-agent writes in its own format in the same folder.
+    /// Tells clients, and qwen-audio-agent, which gateway runs here.
+    pub fn lease(&self) -> PathBuf {
+        self.config_dir.join("gateway.lock")
+    }
+
+    /// Locked for as long as a gateway runs here.
     pub fn lock(&self) -> PathBuf {
         self.config_dir.join("qwenaudio.lock")
     }
