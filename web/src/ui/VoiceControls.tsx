@@ -1,4 +1,4 @@
-import { AudioLines, Mic, MicOff, PhoneOff, Square } from 'lucide-preact';
+import { AudioLines, Mic, MicOff, Power, Square } from 'lucide-preact';
 import { voicePresence } from '../state/status';
 import { t } from '../text';
 import { IconButton } from './buttons';
@@ -45,15 +45,14 @@ export function VoiceButtons(view: View) {
     <>
       <button
         type="button"
-        class={wanted ? 'icon-button' : 'button'}
-        aria-label={wanted ? t.endVoice : undefined}
-        title={wanted ? t.endVoice : undefined}
+        class="button voice-switch"
+        data-on={wanted}
         aria-keyshortcuts={`Alt+${KEYS.voice}`}
         disabled={!wanted && state.gateway !== 'online'}
         onClick={() => session.toggleVoice()}
       >
-        {wanted ? <PhoneOff /> : <AudioLines />}
-        {!wanted && (ownership === 'busy' ? t.takeOver : t.startVoice)}
+        {wanted ? <Power /> : <AudioLines />}
+        <span>{wanted ? t.endVoice : ownership === 'busy' ? t.takeOver : t.startVoice}</span>
       </button>
       <MicrophoneButton {...view} />
       {(activity === 'speaking' || activity === 'processing') && (
