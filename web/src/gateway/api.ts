@@ -37,6 +37,7 @@ export const api = {
     ]);
     return { tasks, messages, grants };
   },
+  task: (taskId: string) => request<Task>('GET', `tasks/${escape(taskId)}`),
   cancel: (taskId: string) => request<Task>('DELETE', `tasks/${escape(taskId)}`),
   retry: (taskId: string) => request<Task>('POST', `tasks/${escape(taskId)}/retry`),
   decide: (id: string, decision: Decision) => request('POST', `permissions/${escape(id)}`, { decision }),

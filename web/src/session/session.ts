@@ -4,6 +4,7 @@ import { page } from '../page';
 import { type Preferences, savedPreferences, savedVoice } from '../preferences';
 import { type Attachment, breachOf, partOf } from '../state/attachments';
 import { initialState } from '../state/reducer';
+import { isActive } from '../state/status';
 import { Store } from '../state/store';
 import { modeOf, SWITCHED_OFF, type Voice } from '../state/voice';
 import { locale, t } from '../text';
@@ -13,12 +14,17 @@ import { readAttachment } from './files';
 
 /** How long a reloaded page waits for its devices, so that a waiting result is spoken rather than sent as text. */
 const DEVICE_WAIT_MS = 2000;
+/** Lets the gateway tell this page's return from another's arrival. Plain HTTP has no `randomUUID`. */
+const INSTANCE_ID = crypto.getRandomValues(new Uint32Array(3)).join('-');
 
 /** One conversation with the gateway: the user's commands, and the effects that follow from the state. */
 export class Session {
-  readonly store = new Store(initialState(randomId(), savedPreferences.load()));
+  readonly store = new Store(initialState(savedPreferences.load()));
   readonly #socket: GatewaySocket = new GatewaySocket(page.sessionId, {
-    health: (health) => this.store.dispatch({ type: 'set', change: { health } }),
+    health: (health) => {
+      this.store.dispatch({ type: 'set', change: { health } });
+      void this.#refreshBorrowedTasks();
+    },
     opened: () => void this.#opened(),
     closed: () => this.#closed(),
     event: (event) => this.#receive(event),
@@ -26,7 +32,7 @@ export class Session {
   });
   readonly devices = new Devices(this.store, this.#socket);
   /** What the open socket has been told. */
-  #told: { mode?: string; takeover?: boolean; staged?: Attachment[] } = {};
+  #told: { mode?: string; staged?: Attachment[] } = {};
 
   start(): void {
     this.store.subscribe(() => this.#sync());
@@ -106,6 +112,14 @@ export class Session {
     this.store.dispatch({ type: 'snapshot', snapshot });
   }
 
+  /** Another conversation's tasks are sent here only while it has no client of its own, so their news can stop. */
+  async #refreshBorrowedTasks(): Promise<void> {
+    for (const known of this.store.state.tasks.filter((task) => isActive(task) && task.sessionId !== page.sessionId)) {
+      const task = await api.task(known.id).catch(() => undefined);
+      if (task && this.store.state.tasks.includes(known)) this.#receive({ type: 'task.snapshot', task });
+    }
+  }
+
   #closed(): void {
     this.#told = {};
     this.devices.play({ type: 'reset' });
@@ -131,17 +145,15 @@ export class Session {
 
   #tellMode(voice: Voice): void {
     const mode = modeOf(voice);
-    const now = { mode: JSON.stringify(mode), takeover: voice.takeover && !mode.textOnly };
-    const isNews = now.mode !== this.#told.mode || (now.takeover && !this.#told.takeover);
-    Object.assign(this.#told, now);
-    if (!isNews) return;
+    if (JSON.stringify(mode) === this.#told.mode) return;
+    this.#told.mode = JSON.stringify(mode);
     if (mode.textOnly) this.devices.play({ type: 'clear' });
     this.#socket.send({
       type: 'connect',
       ...mode,
-      takeover: now.takeover,
+      takeover: voice.takeover && !mode.textOnly,
       clientType: 'web',
-      clientInstanceId: voice.instanceId,
+      clientInstanceId: INSTANCE_ID,
       timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
       locale,
     });
@@ -154,9 +166,4 @@ export class Session {
   #setAttachments(attachments: Attachment[]): void {
     this.store.dispatch({ type: 'set', change: { attachments } });
   }
-}
-
-/** Not `randomUUID`, which a page served over plain HTTP lacks. */
-function randomId(): string {
-  return crypto.getRandomValues(new Uint32Array(3)).join('-');
 }

@@ -8,6 +8,8 @@ export interface Message {
   at: number;
   role: Role;
   text: string;
+  /** It reports a task's result. */
+  announces: boolean;
   /** More words may come. */
   live: boolean;
   interrupted: boolean;
@@ -44,8 +46,9 @@ export function hearEvent(entries: Entry[], event: ServerEvent, now: number): En
 /** Folds in what the gateway has stored. Its words and times win over what this page saw. */
 export function withStored(entries: Entry[], messages: HistoryMessage[], tasks: Task[]): Entry[] {
   const byId = new Map(entries.map((entry) => [entry.id, entry]));
-  for (const { id, role, content, interrupted, createdAt } of messages) {
-    byId.set(id, { kind: 'message', id, at: createdAt, role, text: content, live: false, interrupted });
+  for (const { id, role, content, origin, interrupted, createdAt } of messages) {
+    const announces = origin === 'announcement';
+    byId.set(id, { kind: 'message', id, at: createdAt, role, text: content, announces, live: false, interrupted });
   }
   for (const { id, completedAt, createdAt } of tasks.filter(hasOutcome)) {
     byId.set(id, { kind: 'outcome', id, at: completedAt ?? createdAt });
@@ -67,9 +70,10 @@ function withTranscript(entries: Entry[], transcript: Transcript, live: boolean,
   const index = entries.findLastIndex((entry) => entry.id === id);
   const known = entries[index];
   if (known?.kind !== 'message') {
+    const announces = role === 'assistant' && transcript.origin === 'announcement';
     return [
       ...entries,
-      { kind: 'message', id, at: after(entries, now), role, text: content, live, interrupted: false },
+      { kind: 'message', id, at: after(entries, now), role, text: content, announces, live, interrupted: false },
     ];
   }
   if (live && !known.live) return entries;

@@ -8,7 +8,7 @@ import { modeOf, type Voice } from './voice';
 
 /** The state of a connected page after `steps`. */
 function after(...steps: Action[]): State {
-  return steps.reduce(reduce, reduce(initialState('this-page', DEFAULT_PREFERENCES), { type: 'opened' }));
+  return steps.reduce(reduce, reduce(initialState(DEFAULT_PREFERENCES), { type: 'opened' }));
 }
 
 const push = (event: ServerEvent): Action => ({ type: 'event', event, now: 100 });
@@ -29,8 +29,8 @@ const reply = {
 };
 const assistant = (kind: 'delta' | 'final', content: string) =>
   push({ type: `transcript.${kind}`, role: 'assistant', content, ...reply });
-const ownership = (state: Ownership, instanceId = 'other-page') =>
-  push({ type: 'voice.ownership', state, holder: { type: 'web', label: null, instanceId } });
+const ownership = (state: Ownership) =>
+  push({ type: 'voice.ownership', state, holder: { type: 'web', label: null, instanceId: null } });
 const changed = (task: Task) => push({ type: 'task.progress', task });
 const voiceOn = voice({ wanted: true, speakerRunning: true, microphone: 'open' });
 
@@ -141,10 +141,6 @@ describe('the voice', () => {
     ['is taken over when asked', [voiceOn, voice({ takeover: true }), ownership('busy')], sound],
     ['is taken over only once', [voiceOn, voice({ takeover: true }), ownership('active'), ownership('busy')], text],
   ])('%s', (_, steps, mode) => expect(modeOf(after(...steps).voice)).toEqual(mode));
-
-  test("is taken back from this page's own dead socket", () => {
-    expect(after(voiceOn, ownership('busy', 'this-page')).voice).toMatchObject({ wanted: true, takeover: true });
-  });
 });
 
 describe('the presence', () => {
@@ -162,7 +158,7 @@ describe('the presence', () => {
   };
   test.each<[Presence, Action[]]>([
     ['off', []],
-    ['connecting', [voiceOn, ownership('active')]],
+    ['connecting', [connected, voiceOn, ownership('active')]],
     ['listening', live],
     ['muted', [...live, voice({ muted: true })]],
     ['working', [...live, changed(RUNNING)]],

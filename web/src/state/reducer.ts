@@ -33,12 +33,12 @@ export type Action =
 
 const NOTHING_PUSHED = { tasks: [], grants: false };
 
-export function initialState(instanceId: string, preferences: Preferences): State {
+export function initialState(preferences: Preferences): State {
   return {
     gateway: 'connecting',
     loaded: false,
     health: null,
-    voice: { instanceId, ...SWITCHED_OFF, ...UNCONNECTED },
+    voice: { ...SWITCHED_OFF, ...UNCONNECTED },
     entries: [],
     tasks: [],
     grants: [],

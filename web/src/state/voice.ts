@@ -4,8 +4,6 @@ import type { MicrophoneFault } from '../audio/microphone';
 import type { ConnectionState, Hello, Holder, Ownership, ServerEvent, VoiceState } from '../wire';
 
 export interface Voice {
-  /** Names this page to the gateway. */
-  instanceId: string;
   wanted: boolean;
   /** Claim the voice even from another client. Spent once it is ours. */
   takeover: boolean;
@@ -53,10 +51,10 @@ export function voiceAfter(voice: Voice, event: ServerEvent): Voice {
       return { ...voice, ...SWITCHED_OFF, ownership: 'busy', holder: event.holder };
     case 'voice.ownership': {
       const next = { ...voice, ownership: event.state, holder: event.holder };
-      if (event.state === 'active') return { ...next, takeover: false };
-      if (event.state === 'available' || !voice.wanted || voice.takeover) return next;
-      // After a network fault the holder may be this page's own dead socket.
-      return event.holder?.instanceId === voice.instanceId ? { ...next, takeover: true } : { ...next, ...SWITCHED_OFF };
+      if (event.state === 'busy' && voice.wanted && !voice.takeover) return { ...next, ...SWITCHED_OFF };
+      if (event.state !== 'active' || voice.ownership === 'active') return next;
+      // Speech gets a connection of its own, so what was known of the one for text no longer holds.
+      return { ...next, takeover: false, connection: null, connectionMessage: null };
     }
     default:
       return voice;

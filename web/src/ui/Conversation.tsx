@@ -35,12 +35,24 @@ function useFollow(content: unknown) {
   return { ref, onScroll, following, setFollowing };
 }
 
+/** A written announcement may go on to quote the result that is just above it, so the rest is folded. */
+function Words({ text, announces }: Message) {
+  const end = announces ? text.indexOf('\n\n') : -1;
+  if (end < 1) return <p class="prose">{text}</p>;
+  return (
+    <details>
+      <summary>{text.slice(0, end)}</summary>
+      <p class="prose muted">{text.slice(end).trim()}</p>
+    </details>
+  );
+}
+
 function MessageRow({ message }: { message: Message }) {
   return useMemo(
     () => (
       <div class="message" data-role={message.role} aria-busy={message.live} title={clock.format(message.at)}>
         <span class="for-readers">{message.role === 'user' ? t.you : t.assistant}: </span>
-        <p class="prose">{message.text}</p>
+        <Words {...message} />
         {message.interrupted && <small>{t.interrupted}</small>}
       </div>
     ),
