@@ -1,3 +1,14 @@
 //! Agents, each behind [`BackendPort`](qwenaudio_protocol::backend::BackendPort).
 
-pub mod acp;
+use std::sync::Arc;
+
+use qwenaudio_actors::nursery::BackendFactory;
+use qwenaudio_config::backend::BackendSettings;
+
+mod acp;
+
+/// The adapter for the configured agent. It starts no process until there is work.
+pub fn factory(settings: BackendSettings) -> BackendFactory {
+    let settings = Arc::new(settings);
+    Arc::new(move |nursery| Arc::new(acp::AcpBackend::new(settings.clone(), nursery)))
+}

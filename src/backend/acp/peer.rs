@@ -1,0 +1,127 @@
+//! Calling the agent at the other end of a connection.
+
+use std::{future::pending, sync::Arc, time::Duration};
+
+use agent_client_protocol::{
+    Agent, Error, ErrorCode, UntypedMessage, is_connection_terminated, is_incoming_transport_closed,
+    schema::ProtocolVersion,
+    v1::{
+        ConnectionTo,
+        schema::{
+            AGENT_METHOD_NAMES as METHOD, AgentCapabilities, CancelNotification, ClientCapabilities,
+            CloseSessionRequest, ElicitationCapabilities, ElicitationFormCapabilities, ElicitationUrlCapabilities,
+            Implementation, InitializeRequest, InitializeResponse, McpServer, PromptResponse, SessionId, StopReason,
+        },
+    },
+};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::trouble::{Trouble, quote};
+
+/// For every call but a prompt, which may take as long as the work does.
+pub const CONTROL_TIMEOUT: Duration = Duration::from_secs(60);
+
+#[derive(Clone)]
+pub struct Peer {
+    connection: ConnectionTo<Agent>,
+    pub capabilities: Arc<AgentCapabilities>,
+    /// The coordination tools, if the agent can use them.
+    pub tools: Option<McpServer>,
+}
+
+/// How the agent answered a prompt.
+#[derive(Clone, Debug, PartialEq)]
+pub enum PromptEnd {
+    Stopped(StopReason),
+    UnknownSession,
+    Failed(Trouble),
+}
+
+impl Peer {
+    pub async fn initialize(connection: ConnectionTo<Agent>, tools: Option<McpServer>) -> Result<Self, Trouble> {
+        let elicitation = ElicitationCapabilities::new()
+            .form(ElicitationFormCapabilities::new())
+            .url(ElicitationUrlCapabilities::new());
+        let request = InitializeRequest::new(ProtocolVersion::V1)
+            .client_capabilities(ClientCapabilities::new().elicitation(elicitation))
+            .client_info(Implementation::new("qwenaudio", env!("CARGO_PKG_VERSION")));
+        let peer = Self { connection, capabilities: Arc::default(), tools: None };
+        let response = peer.call(METHOD.initialize, request).await.map_err(|trouble| match trouble {
+            Trouble::Refused(why) if why.to_lowercase().contains("protocol version") => Trouble::OtherProtocol,
+            trouble => trouble,
+        });
+        let response = serde_json::from_value::<InitializeResponse>(response?).ok();
+        let response = response.filter(|response| response.protocol_version == ProtocolVersion::V1);
+        let capabilities = response.ok_or(Trouble::OtherProtocol)?.agent_capabilities;
+        let tools = tools.filter(|_| capabilities.mcp_capabilities.http);
+        Ok(Self { capabilities: Arc::new(capabilities), tools, ..peer })
+    }
+
+    /// Never returns if the connection ends: the agent actor hears of that, with the process's last words.
+    pub async fn call(&self, method: &str, params: impl Serialize) -> Result<Value, Trouble> {
+        let request = UntypedMessage::new(method, params).map_err(|error| trouble_of(&error))?;
+        match tokio::time::timeout(CONTROL_TIMEOUT, self.connection.send_request(request).block_task()).await {
+            Ok(Err(error)) if is_disconnection(&error) => pending().await,
+            Ok(answer) => answer.map_err(|error| trouble_of(&error)),
+            Err(_) => Err(Trouble::Silent),
+        }
+    }
+
+    /// Calls `ended` after all that the agent wrote before its answer has been passed on.
+    pub fn prompt(&self, request: UntypedMessage, ended: impl FnOnce(PromptEnd) + Send + 'static) {
+        let sent = self.connection.prepare_request(request).on_receiving_result(move |answer| async move {
+            match answer.map(serde_json::from_value::<PromptResponse>) {
+                Ok(Ok(response)) => ended(PromptEnd::Stopped(response.stop_reason)),
+                Ok(Err(error)) => ended(PromptEnd::Failed(Trouble::Refused(quote(&error.to_string())))),
+                Err(error) if is_disconnection(&error) => {}
+                Err(error) if is_unknown_session(&error) => ended(PromptEnd::UnknownSession),
+                Err(error) => ended(PromptEnd::Failed(trouble_of(&error))),
+            }
+            Ok(())
+        });
+        ignore_disconnection(sent);
+    }
+
+    pub fn cancel(&self, session: &SessionId) {
+        ignore_disconnection(self.connection.send_notification(CancelNotification::new(session.clone())));
+    }
+
+    /// Lets the agent free what it holds for a session, which can still be resumed.
+    pub fn close(&self, session: &SessionId) {
+        if self.capabilities.session_capabilities.close.is_some() {
+            ignore_disconnection(self.connection.prepare_request(CloseSessionRequest::new(session.clone())).detach());
+        }
+    }
+}
+
+/// Sending fails only once the connection has ended, which is reported in its own right.
+pub fn ignore_disconnection(sent: Result<(), Error>) {
+    if sent.is_err() {
+        tracing::debug!("a message to the agent was dropped, since its connection has ended");
+    }
+}
+
+fn is_disconnection(error: &Error) -> bool {
+    is_connection_terminated(error) || is_incoming_transport_closed(error)
+}
+
+/// Most agents give this the code of an internal error, so the words count too.
+fn is_unknown_session(error: &Error) -> bool {
+    let words = describe(error).to_lowercase();
+    error.code == ErrorCode::RESOURCE_NOT_FOUND || words.contains("session") && words.contains("not found")
+}
+
+fn trouble_of(error: &Error) -> Trouble {
+    if error.code == ErrorCode::AUTH_REQUIRED { Trouble::NeedsLogin } else { Trouble::Refused(describe(error)) }
+}
+
+/// The message is often just "Internal error", with the cause in the data.
+fn describe(error: &Error) -> String {
+    let data = error.data.as_ref().unwrap_or(&Value::Null);
+    let detail = [data, &data["details"], &data["message"], &data["error"]].into_iter().find_map(Value::as_str);
+    match detail.filter(|detail| !error.message.contains(detail)) {
+        Some(detail) => quote(&format!("{}: {detail}", error.message)),
+        None => quote(&error.message),
+    }
+}
