@@ -33,7 +33,7 @@ impl App {
             limits: settings.limits,
             storage: Arc::new(storage),
             realtime: realtime::provider(&settings),
-            backend: agent.and(None), // Becomes `agent.map(crate::backend::factory)` with the adapter.
+            backend: agent.map(crate::backend::factory),
             clock: Clock::System,
             ids: Ids::Random,
         });
