@@ -26,7 +26,7 @@ const PATH_KEYS: [&str; 7] = ["file_path", "filePath", "filepath", "path", "abso
 
 #[derive(Debug)]
 pub enum Observation {
-    /// Part of the answer, as written.
+    /// Part of the answer, not yet masked.
     Text(String, Option<MessageId>),
     /// None if it cannot be kept.
     File(Option<Artifact>),
@@ -91,7 +91,10 @@ impl Observation {
         Some(match update {
             SessionUpdate::AgentMessageChunk(chunk) => match chunk.content {
                 ContentBlock::Text(block) if block.text.is_empty() => return None,
-                ContentBlock::Text(block) => Self::Text(block.text, chunk.message_id),
+                // A chunk can end between the two halves of a line break.
+                ContentBlock::Text(block) => {
+                    Self::Text(text::printable(block.text.trim_end_matches('\r')), chunk.message_id)
+                }
                 block => Self::File(content::artifact_of(block)),
             },
             SessionUpdate::AgentThoughtChunk(_) => Self::Thought,

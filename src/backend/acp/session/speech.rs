@@ -3,7 +3,7 @@
 use qwenaudio_protocol::text;
 
 /// A longer answer keeps this much of its start, and as much of its end.
-pub const END_BYTES: usize = 128 << 10;
+pub const END_BYTES: usize = 2 << 20;
 const GAP: &str = "\n\n[… part of this answer was left out …]\n\n";
 /// Clients show only the end of what is being written.
 const MAX_UNSHOWN_BYTES: usize = 8 << 10;
@@ -71,14 +71,14 @@ impl Speech {
         let after = text::mask_secrets(&self.shown);
         let same: usize =
             before.chars().zip(after.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();
-        let fresh = text::printable(&after[same..]);
+        let fresh = after[same..].to_owned();
         self.shown = text::tail(&self.shown, CONTEXT_CHARS).to_owned();
         fresh
     }
 
     pub fn whole(&self) -> String {
         let gap = if self.has_gap { GAP } else { "" };
-        text::printable([&self.head, gap, &self.tail].concat().trim())
+        [&self.head, gap, &self.tail].concat().trim().to_owned()
     }
 }
 
@@ -92,7 +92,7 @@ mod tests {
     fn a_long_answer_keeps_both_ends_within_the_bound() {
         let mut speech = Speech::default();
         speech.say("start");
-        (0..1000).for_each(|_| speech.say(&"字".repeat(1000)));
+        (0..1000).for_each(|_| speech.say(&"字".repeat(3000)));
         speech.say("end");
         let whole = speech.whole();
         assert!(whole.starts_with("start") && whole.contains(GAP) && whole.ends_with("end"));
