@@ -55,6 +55,8 @@ pub(crate) const IGNORED: &[(&[&str], &str)] = &[
     (&["QWEN_AUDIO_AGENT_OFFLINE_NOTIFICATION_DELAY_MS"], "this version shows no desktop notifications"),
     (&["QWEN_AUDIO_WAKE_WORD_"], "this version has no wake word"),
     (&["QWEN_AUDIO_AGENT_TUI_", "QWEN_AUDIO_AGENT_SESSION_ID"], "this version has no terminal client"),
+    (&["QWEN_AUDIO_AGENT_URL"], "commands find the running gateway by themselves, or take --url"),
+    (&["QWEN_AUDIO_AGENT_OPENCLAW_"], "this version does not run OpenClaw"),
     (&["QWEN_AUDIO_AGENT_SKILLS_CLI_PACKAGE"], "there is no skill command"),
     (&["QWEN_AUDIO_ORB_", "QWEN_AUDIO_DESKTOP_", "QWEN_AUDIO_AGENT_NODE_PATH"], "there is no desktop app"),
 ];
