@@ -1,0 +1,8 @@
+//! The real binary, driven from outside as its clients, its voice provider and its agent would drive it.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod access;
+mod lifecycle;
+mod main_job;
+mod support;
+mod work;
