@@ -24,3 +24,6 @@ mod words;
 
 pub use clock::{Clock, Ids, backoff};
 pub use gateway::{Gateway, Parts};
+
+#[cfg(test)]
+mod tests;

@@ -108,6 +108,12 @@ impl Gateway {
         ActorTree { actors: self.root.node().inspect(self.services.clock.now()).await }
     }
 
+    /// Unlike [`Gateway::actors`], without waiting for any of them.
+    #[cfg(test)]
+    pub(crate) fn actor_ids(&self) -> Vec<String> {
+        self.root.node().labels()
+    }
+
     /// Makes an actor fail. False if there is none with this id.
     pub fn crash(&self, actor: &str) -> bool {
         self.root.node().crash(actor)

@@ -112,6 +112,11 @@ impl Node {
         }
     }
 
+    #[cfg(test)]
+    pub(crate) fn labels(self: &Arc<Self>) -> Vec<String> {
+        self.walk().iter().map(|(node, _)| node.label()).collect()
+    }
+
     /// Makes the actor with this [`ActorInfo::id`] fail. False if there is none.
     pub fn crash(self: &Arc<Self>, id: &str) -> bool {
         let target = self.walk().into_iter().find(|(node, _)| node.label() == id);

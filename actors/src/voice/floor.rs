@@ -154,9 +154,8 @@ impl Voice {
 
     /// The user has begun a turn.
     pub fn suspend_floor(&mut self) {
-        let sounding = self.replies.iter().filter(|reply| reply.is_live()).find_map(|reply| reply.cause.turn());
         let is_real = |turn: &Generation| self.turns.get(*turn).is_some_and(|turn| turn.content != Content::Noise);
-        let suspended = self.unanswered_turn().or(sounding).filter(is_real).or(self.floor.suspended);
+        let suspended = self.unanswered_turn().or(self.replies.live_turn()).filter(is_real).or(self.floor.suspended);
         self.drop_turn_in_hand();
         self.floor.suspended = suspended;
     }

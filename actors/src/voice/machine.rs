@@ -217,7 +217,7 @@ impl Voice {
             VoiceState::Listening
         } else if self.replies.playing().is_some() {
             VoiceState::Speaking
-        } else if self.unanswered_turn().is_some() {
+        } else if self.unanswered_turn().or(self.replies.live_turn()).is_some() {
             VoiceState::Processing
         } else {
             VoiceState::Idle

@@ -123,6 +123,11 @@ impl Replies {
         self.open.iter()
     }
 
+    /// The turn whose answer is still being generated or played.
+    pub fn live_turn(&self) -> Option<Generation> {
+        self.open.iter().filter(|reply| reply.is_live()).find_map(|reply| reply.cause.turn())
+    }
+
     pub fn is_generating(&self) -> bool {
         self.generating.is_some()
     }

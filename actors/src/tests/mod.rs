@@ -1,0 +1,9 @@
+//! The real actors in virtual time, with the test playing every client, provider, agent and disk.
+
+mod delivery;
+mod permissions;
+mod simulation;
+mod store;
+mod tasks;
+mod turns;
+mod world;
