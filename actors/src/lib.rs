@@ -23,7 +23,8 @@ mod voice;
 mod words;
 
 pub use clock::{Clock, Ids, backoff};
-pub use gateway::{Gateway, Parts};
+pub use gateway::{Gateway, HoldChange, Notifier, Parts};
+pub use owner::Notification;
 
 #[cfg(test)]
 mod tests;

@@ -12,7 +12,7 @@ pub(crate) struct Locale {
 }
 
 impl Locale {
-    fn time_zone(&self) -> TimeZone {
+    pub fn time_zone(&self) -> TimeZone {
         self.zone.clone().unwrap_or_else(TimeZone::system)
     }
 

@@ -7,7 +7,8 @@ use qwenaudio_protocol::{
     Millis,
     ids::{OwnerId, SessionId, TaskId, TurnId},
     input::Attachment,
-    task::{Activity, Artifact, Delivery, TaskStatus},
+    task::{Activity, Artifact, Delivery, Recurrence, TaskStatus},
+    tools::{Timed, Timing},
     wire::HistoryMessage,
 };
 use serde::{Deserialize, Serialize};
@@ -37,6 +38,22 @@ pub(crate) struct TaskRecord {
     pub activity: Vec<Activity>,
     /// The title under which it was delegated.
     pub delegation: Option<String>,
+    #[serde(default)]
+    pub plan: Option<Plan>,
+}
+
+/// When a reminder or scheduled task is due, and how its next time is found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Plan {
+    pub action: Timed,
+    pub at: Millis,
+    pub recurrence: Recurrence,
+    /// The time on the user's clock, which an occurrence misses only if daylight saving skips it.
+    pub time: jiff::civil::Time,
+    /// An IANA name; none for the machine's own zone.
+    pub zone: Option<String>,
+    /// The first occurrence.
+    pub series: TaskId,
 }
 
 impl Record for TaskRecord {
@@ -72,6 +89,8 @@ pub(crate) struct Notice {
     /// As much of the result or error as a voice model is ever shown.
     pub excerpt: String,
     pub artifacts: Vec<String>,
+    #[serde(default)]
+    pub timing: Option<Timing>,
     pub elapsed_ms: Millis,
     pub ended_at: Millis,
     pub state: NoticeState,
@@ -108,6 +127,15 @@ pub(crate) struct Said {
 
 impl Record for Said {
     const TABLE: &'static str = "said";
+}
+
+pub(crate) fn put_task(record: &TaskRecord) -> [Write; 2] {
+    let path = [record.owner.as_str(), record.id.as_str()];
+    let index = match record.status {
+        status if status.has_ended() => Write::delete::<ActiveTask>(&path),
+        status => Write::put(&path, ActiveTask { owner: record.owner.clone(), status }),
+    };
+    [Write::put(&path, record.clone()), index]
 }
 
 /// Removes all that is stored of a task.

@@ -27,6 +27,10 @@ pub struct Limits {
     /// How long an announcement may take to begin playing.
     pub ack_timeout_ms: Millis,
     pub max_retries: u32,
+    /// Reminders and scheduled tasks that are still to come.
+    pub max_scheduled_per_owner: usize,
+    /// How long news may have nobody listening before the desktop is notified.
+    pub offline_notification_delay_ms: Millis,
 }
 
 impl Limits {
@@ -45,6 +49,8 @@ impl Limits {
             quiet_ms: environment.read(&table::QUIET_MS)?,
             ack_timeout_ms: environment.read(&table::ACK_TIMEOUT_MS)?,
             max_retries: environment.read(&table::MAX_RETRIES)?,
+            max_scheduled_per_owner: environment.read(&table::MAX_SCHEDULED)?,
+            offline_notification_delay_ms: environment.read(&table::OFFLINE_NOTIFICATION_DELAY_MS)?,
         })
     }
 }

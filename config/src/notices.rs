@@ -13,7 +13,7 @@ pub(crate) const IGNORED: &[(&[&str], &str)] = &[
         "an unheard result is taken back as soon as its announcement ends",
     ),
     (&["QWEN_AUDIO_AGENT_ANNOUNCE_INTO_CONTEXT"], "the voice model is always told the results that it announces"),
-    (&["AGENT_TIMEOUT_MS"], "a task runs until it ends or is cancelled"),
+    (&["AGENT_TIMEOUT_MS", "QWEN_AUDIO_AGENT_SCHEDULED_TASK_TIMEOUT_MS"], "a task runs until it ends or is cancelled"),
     (
         &["OPENCODE_RUNTIME", "CODEX_ACP_RUNTIME", "CLAUDE_CODE_ACP_RUNTIME", "PI_ACP_RUNTIME"],
         "the gateway runs the agent that is installed, and downloads none",
@@ -50,9 +50,9 @@ pub(crate) const IGNORED: &[(&[&str], &str)] = &[
         ],
         "this version has no long-term memory",
     ),
-    (&["QWEN_AUDIO_AGENT_REMINDER_", "QWEN_AUDIO_AGENT_SCHEDULED_TASK_TIMEOUT_MS"], "this version has no reminders"),
+    (&["QWEN_AUDIO_AGENT_REMINDER_SCHEDULER"], "reminders are always kept"),
+    (&["QWEN_AUDIO_AGENT_REMINDER_STAGGER_MS"], "overdue reminders are said together, once"),
     (&["QWEN_AUDIO_FRONTEND_MCP_CONFIG"], "this version gives the voice model no tools from MCP servers"),
-    (&["QWEN_AUDIO_AGENT_OFFLINE_NOTIFICATION_DELAY_MS"], "this version shows no desktop notifications"),
     (&["QWEN_AUDIO_WAKE_WORD_"], "this version has no wake word"),
     (&["QWEN_AUDIO_AGENT_TUI_", "QWEN_AUDIO_AGENT_SESSION_ID"], "this version has no terminal client"),
     (&["QWEN_AUDIO_AGENT_URL"], "commands find the running gateway by themselves, or take --url"),
@@ -83,7 +83,8 @@ fn remark(name: &str, value: &str, source: &Source) -> Option<String> {
     if let Some((_, reason)) = IGNORED.iter().find(|(names, _)| names.iter().any(covers)) {
         // Switching off what is not there gets the user what they want.
         let is_off = ["off", "false", "no"].iter().any(|word| word.eq_ignore_ascii_case(value));
-        let always_on = name == "QWEN_AUDIO_AGENT_ANNOUNCE_INTO_CONTEXT";
+        let always_on =
+            ["QWEN_AUDIO_AGENT_ANNOUNCE_INTO_CONTEXT", "QWEN_AUDIO_AGENT_REMINDER_SCHEDULER"].contains(&name);
         return (always_on || !is_off).then(|| format!("is ignored: {reason}."));
     }
     // Other names may be meant for the agent or for another program, so only a near miss in our file is remarked on.

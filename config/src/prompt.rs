@@ -38,7 +38,8 @@ impl Reach {
     pub fn tools(self) -> impl Iterator<Item = &'static Tool> {
         static TOOLS: LazyLock<Vec<Tool>> =
             LazyLock::new(|| serde_json::from_str(include_str!("../prompts/tools.json")).expect("a test reads it"));
-        TOOLS.iter().filter(move |tool| self == Self::WithAgent || tool.name == "get_current_time")
+        let needs_agent = ["spawn_thinking", "respond_permission", "respond_agent_input"];
+        TOOLS.iter().filter(move |tool| self == Self::WithAgent || !needs_agent.contains(&tool.name.as_str()))
     }
 }
 
@@ -51,6 +52,7 @@ pub enum Cue {
     Question,
     Progress,
     Resume,
+    KeepPromise,
 }
 
 impl Cue {
@@ -64,6 +66,7 @@ impl Cue {
             Self::Question => include_str!("../prompts/cues/question.md"),
             Self::Progress => include_str!("../prompts/cues/progress.md"),
             Self::Resume => include_str!("../prompts/cues/resume.md"),
+            Self::KeepPromise => include_str!("../prompts/cues/keep-promise.md"),
         };
         let named: String = ids.iter().map(|id| format!("\n- {id}")).collect();
         format!("{}\n# This reply\n\n{cue}{named}", reach.instructions())

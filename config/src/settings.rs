@@ -17,6 +17,7 @@ pub struct Settings {
     pub limits: Limits,
     pub log: LogSettings,
     pub debug_faults: bool,
+    pub desktop_notifications: bool,
     pub voice: VoiceSettings,
     /// To be shown at start-up: variables that are misspelt, ignored, or treated differently than they were.
     pub notices: Vec<String>,
@@ -50,6 +51,7 @@ impl Settings {
             limits: Limits::read(environment)?,
             log: LogSettings::read(environment)?,
             debug_faults: environment.read(&table::DEBUG_FAULTS)?,
+            desktop_notifications: environment.read(&table::DESKTOP_NOTIFICATIONS)?,
             voice: VoiceSettings::read(environment)?,
             notices: notices::about(environment),
             secrets,

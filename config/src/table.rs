@@ -169,6 +169,8 @@ table! {
             "Ended tasks kept for one owner.";
         PROGRESS_CHECK_MS: Whole<Millis> = ["QWEN_AUDIO_AGENT_BACKGROUND_TASK_PROGRESS_CHECK_MS"], Whole(0, 24 * HOUR),
             "300000", "The time between spoken notes that a long task is still under way; 0 for none.";
+        MAX_SCHEDULED: Whole<usize> = ["QWEN_AUDIO_AGENT_REMINDER_MAX_PER_OWNER"], Whole(1, 1000), "50",
+            "Reminders and scheduled tasks that one owner may have waiting.";
         SESSION_TTL_MS: Whole<Millis> = ["QWEN_AUDIO_AGENT_SESSION_TTL_MS"], Whole(1, YEAR), "21600000",
             "How long an idle conversation keeps its history, attachments and standing permission.";
         MAX_SESSIONS: Whole<usize> = ["QWEN_AUDIO_AGENT_MAX_SESSIONS"], Whole(1, 100_000), "500",
@@ -185,6 +187,10 @@ table! {
             "How long an announcement may take to begin playing.";
         MAX_RETRIES: Whole<u32> = ["QWEN_AUDIO_AGENT_ANNOUNCEMENT_MAX_RETRIES"], Whole(0, 100), "8",
             "Further tries before a result is shown as unheard.";
+        DESKTOP_NOTIFICATIONS: Switch = ["QWEN_AUDIO_AGENT_DESKTOP_NOTIFICATIONS"], Switch, "on",
+            "In `personal` mode, notifies the desktop of a result or a question that has nobody listening.";
+        OFFLINE_NOTIFICATION_DELAY_MS: Whole<Millis> = ["QWEN_AUDIO_AGENT_OFFLINE_NOTIFICATION_DELAY_MS"],
+            Whole(0, HOUR), "5000", "How long that waits for a listener.";
     }
     "Logs" {
         LOG_LEVEL: OneOf<LevelFilter> = ["QWEN_AUDIO_LOG_LEVEL"], OneOf(&[

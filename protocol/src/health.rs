@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::backend::{BackendPort, Description, HealthCode};
+use crate::{
+    backend::{BackendPort, Description, HealthCode},
+    presence::Suspension,
+};
 
 pub const PROTOCOL_VERSION: &str = "2.0.0";
 
@@ -24,6 +27,7 @@ pub struct GatewayHealth {
     pub realtime_label: String,
     pub realtime_model: String,
     pub realtime_input_sample_rate: u32,
+    pub input_suspension: Suspension,
     pub backend: BackendHealth,
 }
 

@@ -8,6 +8,7 @@ pub mod debug;
 pub mod health;
 pub mod ids;
 pub mod input;
+pub mod presence;
 pub mod question;
 pub mod realtime;
 pub mod task;

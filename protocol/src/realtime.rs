@@ -25,6 +25,16 @@ pub trait RealtimePort: Send + Sync + 'static {
     async fn converse(&self, setup: Setup, commands: mpsc::Receiver<Command>, events: mpsc::Sender<Event>) -> Closed;
 }
 
+/// Listens, on this machine, to a session that is asleep.
+#[async_trait]
+pub trait WakePort: Send + Sync + 'static {
+    fn phrase(&self) -> String;
+
+    /// Returns when the phrase has been said, or with the reason that it cannot be listened for. The gateway ends
+    /// it by dropping the future, and drops audio that it does not keep up with. Must not block its thread.
+    async fn listen(&self, sample_rate: u32, microphone: mpsc::Receiver<Audio>) -> Result<(), String>;
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Provider {
     /// As in `QWEN_AUDIO_REALTIME_PROVIDER`.
@@ -32,6 +42,8 @@ pub struct Provider {
     pub label: String,
     pub model: String,
     pub input_sample_rate: u32,
+    /// How long it may take to begin a response.
+    pub patience_ms: Millis,
 }
 
 /// What a new connection needs in order to pick up the conversation.
@@ -97,7 +109,9 @@ pub enum Purpose {
     AfterTools,
     /// Noise cut the last reply, or its tool calls, short: take it up again.
     Resume,
-    /// Report these results. No tool may be called.
+    /// The last reply promised to do something, and called no tool: call it now, or else say nothing.
+    KeepPromise,
+    /// Report these results, and say these reminders. No tool may be called.
     Announce(Vec<TaskBrief>),
     /// These results were cut short while being reported: sum them up in one sentence. No tool may be called.
     Recap(Vec<TaskBrief>),

@@ -26,6 +26,10 @@ pub struct Task {
     pub turn_id: Option<TurnId>,
     /// The task of which this one is a retry.
     pub parent_work_id: Option<TaskId>,
+    /// When a reminder or scheduled task is, or was, due.
+    pub schedule: Option<Schedule>,
+    /// The first occurrence of a recurring one.
+    pub series_id: Option<TaskId>,
     pub created_at: Millis,
     pub started_at: Option<Millis>,
     pub completed_at: Option<Millis>,
@@ -53,11 +57,33 @@ pub struct Task {
 #[serde(rename_all = "snake_case")]
 pub enum TaskKind {
     Work,
+    /// Words to be said at a time.
+    Reminder,
+    /// Work to be started at a time.
+    ScheduledTask,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Schedule {
+    At { at: Millis, recurrence: Recurrence },
+}
+
+/// A recurring time is a time on the user's clock, whatever daylight saving does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Recurrence {
+    #[default]
+    Once,
+    Daily,
+    Weekly,
+    Weekdays,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum TaskStatus {
+    Scheduled,
     Queued,
     Running,
     Delegated,
@@ -76,7 +102,8 @@ impl TaskStatus {
     /// The whole state machine.
     pub fn may_become(self, next: Self) -> bool {
         match next {
-            Self::Queued => false,
+            Self::Scheduled => false,
+            Self::Queued => self == Self::Scheduled,
             Self::Running => self == Self::Queued,
             Self::Delegated => self == Self::Running,
             Self::Finalizing => self == Self::Delegated,
@@ -91,6 +118,7 @@ impl TaskStatus {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum WorkState {
+    Scheduled,
     Active,
     Completed,
     Failed,
@@ -100,6 +128,7 @@ pub enum WorkState {
 impl From<TaskStatus> for WorkState {
     fn from(status: TaskStatus) -> Self {
         match status {
+            TaskStatus::Scheduled => Self::Scheduled,
             TaskStatus::Completed => Self::Completed,
             TaskStatus::Failed => Self::Failed,
             TaskStatus::Cancelled => Self::Cancelled,

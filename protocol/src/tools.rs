@@ -6,7 +6,7 @@ use crate::{
     Millis,
     ids::{InputId, QuestionId, TaskId},
     question::{Decision, InputAnswer},
-    task::TaskStatus,
+    task::{Recurrence, TaskStatus},
 };
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -25,12 +25,26 @@ pub enum ToolCall {
         list_all: bool,
     },
     CancelAgentTask {
-        /// By default the newest active task.
+        /// By default the newest active task. Any occurrence stands for the next of its series.
         task_id: Option<TaskId>,
+        /// All work that is under way or queued, but nothing that is scheduled.
         #[serde(default)]
         all: bool,
     },
     GetCurrentTime {},
+    ScheduleReminder {
+        /// What to say, or to do.
+        reminder: String,
+        /// ISO 8601. Without an offset, it is a time on the user's clock.
+        execute_at: Option<String>,
+        /// In place of `execute_at`.
+        delay_seconds: Option<u32>,
+        #[serde(default, rename = "type")]
+        action: Timed,
+        #[serde(default)]
+        recurrence: Recurrence,
+    },
+    EnterSleep {},
     RespondPermission {
         permission_id: QuestionId,
         decision: Decision,
@@ -43,6 +57,24 @@ pub enum ToolCall {
         #[serde(flatten)]
         answer: InputAnswer,
     },
+}
+
+/// What happens when a time comes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Timed {
+    #[default]
+    Reminder,
+    Task,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Timing {
+    #[serde(rename = "type")]
+    pub action: Timed,
+    /// RFC 3339, with the user's offset.
+    pub execute_at: String,
+    pub recurrence: Recurrence,
 }
 
 impl ToolCall {
@@ -73,7 +105,14 @@ pub enum ToolOutput {
     Duplicate {
         task_id: TaskId,
     },
-    /// Newest first; empty when there is no such task.
+    Scheduled {
+        task_id: TaskId,
+        #[serde(flatten)]
+        timing: Timing,
+    },
+    /// Sleep begins when this response is over. No follow-up is asked for.
+    Sleeping,
+    /// Those that have not ended first, then newest first; empty when there is no such task.
     #[serde(rename = "ok")]
     Tasks {
         tasks: Vec<TaskBrief>,
@@ -129,6 +168,9 @@ pub enum ErrorCode {
     NoUserTurn,
     BackendUnavailable,
     InvalidInputRef,
+    InvalidTime,
+    /// Nothing could wake the session again.
+    CannotSleep,
     QueueFull,
     /// The gateway could not store or reach something; trying again may help.
     Unavailable,
@@ -147,6 +189,9 @@ pub struct TaskBrief {
     pub task_status: TaskStatus,
     pub objective: String,
     pub elapsed_ms: Millis,
+    /// Of a reminder or scheduled task. A reminder's words are its objective.
+    #[serde(flatten)]
+    pub timing: Option<Timing>,
     /// The permission or input that it waits for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waiting_for: Option<String>,

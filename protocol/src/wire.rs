@@ -14,6 +14,7 @@ use crate::{
     audio::Audio,
     ids::{ResponseId, TaskId, TurnId},
     input::Part,
+    presence::{ActionRequest, ActionResult, PublishResult, Published},
     question::{Decision, Grant, InputRequest, Permission},
     task::{Artifact, Task},
 };
@@ -69,6 +70,18 @@ pub enum ClientEvent {
         #[serde(default)]
         takeover: bool,
     },
+    #[serde(rename = "input.suspend.ack")]
+    SuspendAck,
+    /// Closes the connection to the provider. Tasks go on.
+    #[serde(rename = "sleep")]
+    Sleep,
+    #[serde(rename = "wake")]
+    Wake,
+    /// Something has happened around the client. Only registered names are taken.
+    #[serde(rename = "client.event.publish")]
+    Publish(Published),
+    #[serde(rename = "client.action.result")]
+    ActionResult(ActionResult),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -84,6 +97,12 @@ pub struct Hello {
     pub text_only: Option<bool>,
     pub takeover: Option<bool>,
     pub binary_audio: Option<bool>,
+    /// Start asleep.
+    pub wake_word_only: Option<bool>,
+    /// With `sleeping`, the client gets `client.state`, and can wake the session.
+    pub client_states: Option<Vec<String>>,
+    /// `client.actions.` and the name of each action that the client performs.
+    pub capabilities: Option<Vec<String>>,
     /// If given, it must be the gateway's.
     pub provider: Option<String>,
     pub client_type: Option<String>,
@@ -133,6 +152,20 @@ pub enum ServerEvent {
     /// Stop playing, and send `playback.cancelled` for each response that was playing or queued.
     #[serde(rename = "playback.clear")]
     PlaybackClear { reason: Option<ClearReason> },
+    #[serde(rename = "voice.sleep")]
+    Sleep { state: SleepState, wake_word: Option<String>, message: Option<String> },
+    #[serde(rename = "client.state")]
+    ClientState { state: SleepState },
+    /// Another program wants the microphone: stop capturing.
+    #[serde(rename = "input.suspend")]
+    Suspend { owner: String, reason: String, expires_at: Millis },
+    #[serde(rename = "input.resume")]
+    Resume,
+    #[serde(rename = "client.event.publish.result")]
+    PublishResult(PublishResult),
+    /// To be answered with `client.action.result`.
+    #[serde(rename = "client.action.request")]
+    Action(ActionRequest),
     #[serde(rename = "timeline.inline")]
     Inline { item: InlineItem },
     /// All of the owner's standing grants, whenever they change.
@@ -186,6 +219,8 @@ pub enum TaskChange {
     Snapshot,
     #[serde(rename = "task.accepted")]
     Accepted,
+    #[serde(rename = "task.scheduled")]
+    Scheduled,
     #[serde(rename = "task.running")]
     Running,
     #[serde(rename = "task.progress")]
@@ -259,10 +294,11 @@ words! {
     VoiceState { Idle, Listening, Processing, Speaking }
     /// Whether this client holds the voice, another does, or none.
     Ownership { Active, Busy, Available }
-    ConnectionState { Connecting, Connected, Unavailable }
+    ConnectionState { Connecting, Connected, Unavailable, Sleeping }
+    SleepState { Sleeping, Detected, Awake }
     /// Why the assistant speaks: to answer, after a tool, with a result, with a question, or of progress.
     Origin { Model, Agent, Announcement, Permission, Progress }
-    ClearReason { UserInterruption }
+    ClearReason { UserInterruption, InputSuspended }
     DiscardReason { TurnInvalid }
 }
 

@@ -1,5 +1,6 @@
 //! The composition root: settings in, a running gateway out. Building one opens no port.
 
+mod desktop;
 mod instance;
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
@@ -8,7 +9,7 @@ use anyhow::{Context, bail};
 use axum::serve::ListenerExt;
 pub use instance::Lease;
 use qwenaudio_actors::{Clock, Gateway, Ids, Parts, store::Disk};
-use qwenaudio_config::{Settings, backend::BackendSettings};
+use qwenaudio_config::{Identity, Settings, backend::BackendSettings};
 use tokio::net::TcpListener;
 
 use self::instance::Instance;
@@ -29,11 +30,14 @@ impl App {
         let instance = Instance::claim(&settings.paths)?;
         let folder = settings.paths.store();
         let storage = Disk::open(&folder).with_context(|| format!("Cannot open {}", folder.display()))?;
+        let is_at_this_desktop = settings.desktop_notifications && matches!(settings.identity, Identity::Personal(_));
         let gateway = Gateway::start(Parts {
             limits: settings.limits,
             storage: Arc::new(storage),
             realtime: realtime::provider(&settings),
             backend: agent.map(crate::backend::factory),
+            wake: None,
+            notify: is_at_this_desktop.then(|| Arc::new(desktop::notify) as _),
             clock: Clock::System,
             ids: Ids::Random,
         });

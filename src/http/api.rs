@@ -12,12 +12,16 @@ use axum::{
     },
 };
 use futures::{StreamExt, stream};
+use qwenaudio_actors::HoldChange;
 use qwenaudio_config::Identity;
 use qwenaudio_protocol::{
     debug::ActorTree,
     health::{GatewayHealth, PROTOCOL_VERSION},
     ids::{OwnerId, QuestionId, SessionId, TaskId},
+    presence::{SuspendRequest, Suspension},
     question::{InputAnswer, Question, QuestionStatus},
+    task::WorkState,
+    tools::ErrorCode,
     wire::{InlineItem, PermissionAnswer, ServerEvent, TaskChange, TaskEvent},
 };
 use serde::{Deserialize, Serialize};
@@ -31,6 +35,14 @@ use super::{
 type Owner = Extension<OwnerId>;
 type Reply = Result<Response, Refusal>;
 
+const CAPABILITIES: [&str; 6] = [
+    "web.same-origin-ui",
+    "gateway.instance-lease",
+    "input.suspend-protocol",
+    "input.suspend-clears-playback",
+    "input.suspend-ttl",
+    "input.suspend-ack",
+];
 const MAX_SESSION_BYTES: usize = 200;
 
 #[derive(Deserialize)]
@@ -79,7 +91,7 @@ pub async fn health(site: State) -> Result<Json<GatewayHealth>, Refusal> {
         status: "ready".into(),
         version: env!("CARGO_PKG_VERSION").into(),
         protocol_version: PROTOCOL_VERSION.into(),
-        capabilities: ["web.same-origin-ui", "gateway.instance-lease"].map(Into::into).into(),
+        capabilities: CAPABILITIES.map(Into::into).into(),
         gateway_instance_id: site.lease.instance_id.clone(),
         gateway_started_at: site.lease.started_at.clone(),
         identity_mode: if matches!(site.identity, Identity::Personal(_)) { "personal" } else { "browser" }.into(),
@@ -88,6 +100,7 @@ pub async fn health(site: State) -> Result<Json<GatewayHealth>, Refusal> {
         realtime_label: provider.label,
         realtime_model: provider.model,
         realtime_input_sample_rate: provider.input_sample_rate,
+        input_suspension: site.gateway.suspension(),
         backend: site.gateway.backend_health().await?,
     }))
 }
@@ -95,7 +108,7 @@ pub async fn health(site: State) -> Result<Json<GatewayHealth>, Refusal> {
 pub async fn tasks(site: State, owner: Owner, Query(filter): Query<Filter>) -> Reply {
     let mut tasks = site.gateway.tasks(&owner).await?;
     tasks.retain(|task| filter.named_session().is_none_or(|session| *session == task.session_id));
-    tasks.retain(|task| !filter.active || !task.status.has_ended());
+    tasks.retain(|task| !filter.active || task.work_state == WorkState::Active);
     list("tasks", tasks).await
 }
 
@@ -172,6 +185,20 @@ pub async fn grants(site: State, owner: Owner) -> Reply {
 
 pub async fn revoke(site: State, owner: Owner, Path(session): Path<SessionId>) -> Reply {
     list("grants", site.gateway.grants(&owner, Some(session)).await?).await
+}
+
+pub async fn suspension(site: State) -> Json<Suspension> {
+    Json(site.gateway.suspension())
+}
+
+pub async fn hold_input(site: State, change: HoldChange, Body(request): Body<SuspendRequest>) -> Reply {
+    match site.gateway.hold_input(change, request).await {
+        Err(error) if error.error_code == ErrorCode::InvalidCall => {
+            let refusal = json!({ "error": error.user_message, "code": "QWAUDIO_INPUT_OWNER_REQUIRED" });
+            Ok((StatusCode::BAD_REQUEST, Json(refusal)).into_response())
+        }
+        held => Ok(Json(held?).into_response()),
+    }
 }
 
 pub async fn actors(site: State, owner: Owner) -> Json<ActorTree> {

@@ -16,7 +16,7 @@ use axum::{
     middleware,
     routing::{any, delete, get, post},
 };
-use qwenaudio_actors::Gateway;
+use qwenaudio_actors::{Gateway, HoldChange};
 use qwenaudio_config::{Identity, Settings};
 use tokio::sync::Semaphore;
 use url::Url;
@@ -60,6 +60,9 @@ pub fn router(gateway: Gateway, settings: &Settings, lease: &Lease) -> Router {
         .route("/api/inputs/{id}", post(api::provide_input))
         .route("/api/grants", get(api::grants))
         .route("/api/grants/{session}", delete(api::revoke))
+        .route("/api/input", get(api::suspension))
+        .route("/api/input/suspend", post(|site, body| api::hold_input(site, HoldChange::Take, body)))
+        .route("/api/input/resume", post(|site, body| api::hold_input(site, HoldChange::Release, body)))
         .route("/api/debug/actors", get(api::actors))
         .route("/api/{*rest}", any(async || Refusal::new(StatusCode::NOT_FOUND, "There is no such route.")));
     if settings.debug_faults {

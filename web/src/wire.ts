@@ -7,6 +7,12 @@ export const MAX_TEXT_CHARS = 100000;
 export const MAX_FILE_BYTES = 8388608;
 export const MAX_MESSAGE_BYTES = 12582912;
 
+export type ActionRequest = { event_id: string, name: string, arguments: JsonValue, };
+
+export type ActionResult = { request_event_id: string, status: ActionStatus, };
+
+export type ActionStatus = "completed" | "failed" | "unsupported";
+
 /**
  * Something that the agent is doing. A later one with the same `id` replaces it.
  */
@@ -71,11 +77,11 @@ export type Capabilities = { permissions: boolean, inputRequests: boolean, deleg
  */
 export type Category = "image" | "search" | "read" | "write" | "run";
 
-export type ClearReason = "user_interruption";
+export type ClearReason = "user_interruption" | "input_suspended";
 
-export type ClientEvent = { "type": "connect" } & Hello | { "type": "audio.append", audio: string, } | { "type": "input.message", parts?: Array<Part>, text?: string, } | { "type": "input.parts", parts: Array<Part>, } | { "type": "interrupt" } | { "type": "playback.started", responseId: ResponseId, } | { "type": "playback.ended", responseId: ResponseId, } | { "type": "playback.cancelled", responseId: ResponseId, playedMs?: number, } | { "type": "mute" } | { "type": "unmute", takeover: boolean, } | { "type": "input.mute" } | { "type": "input.unmute", takeover: boolean, };
+export type ClientEvent = { "type": "connect" } & Hello | { "type": "audio.append", audio: string, } | { "type": "input.message", parts?: Array<Part>, text?: string, } | { "type": "input.parts", parts: Array<Part>, } | { "type": "interrupt" } | { "type": "playback.started", responseId: ResponseId, } | { "type": "playback.ended", responseId: ResponseId, } | { "type": "playback.cancelled", responseId: ResponseId, playedMs?: number, } | { "type": "mute" } | { "type": "unmute", takeover: boolean, } | { "type": "input.mute" } | { "type": "input.unmute", takeover: boolean, } | { "type": "input.suspend.ack" } | { "type": "sleep" } | { "type": "wake" } | { "type": "client.event.publish" } & Published | { "type": "client.action.result" } & ActionResult;
 
-export type ConnectionState = "connecting" | "connected" | "unavailable";
+export type ConnectionState = "connecting" | "connected" | "unavailable" | "sleeping";
 
 export type Decision = "once" | "always" | "reject";
 
@@ -97,7 +103,7 @@ export type GatewayHealth = { ok: boolean, status: string, version: string, prot
 /**
  * RFC 3339.
  */
-gatewayStartedAt: string, identityMode: string, voiceConfigured: boolean, realtimeProvider: string, realtimeLabel: string, realtimeModel: string, realtimeInputSampleRate: number, backend: BackendHealth, };
+gatewayStartedAt: string, identityMode: string, voiceConfigured: boolean, realtimeProvider: string, realtimeLabel: string, realtimeModel: string, realtimeInputSampleRate: number, inputSuspension: Suspension, backend: BackendHealth, };
 
 /**
  * A conversation in which the user has said "always".
@@ -120,6 +126,18 @@ inputEnabled?: boolean,
  */
 textOnly?: boolean, takeover?: boolean, binaryAudio?: boolean,
 /**
+ * Start asleep.
+ */
+wakeWordOnly?: boolean,
+/**
+ * With `sleeping`, the client gets `client.state`, and can wake the session.
+ */
+clientStates?: Array<string>,
+/**
+ * `client.actions.` and the name of each action that the client performs.
+ */
+capabilities?: Array<string>,
+/**
  * If given, it must be the gateway's.
  */
 provider?: string, clientType?: string, clientLabel?: string, clientInstanceId?: string, timeZone?: string, locale?: string, };
@@ -132,6 +150,8 @@ export type HistoryMessage = {
  * The turn id of a user's message, the response id of the assistant's.
  */
 id: string, role: Role, content: string, origin: Origin | null, interrupted: boolean, createdAt: number, };
+
+export type Hold = { owner: string, reason: string, ttlMs: number, since: number, expiresAt: number, };
 
 export type Holder = { type: string, label: string | null, instanceId: string | null, };
 
@@ -205,12 +225,31 @@ export type PlanStep = { text: string, status: Progress, };
 
 export type Progress = "pending" | "running" | "completed" | "failed";
 
+export type PublishResult = { request_event_id: string | null, name: string, accepted: boolean, duplicate: boolean, error: Rejection | null, };
+
+export type Published = {
+/**
+ * An event that is sent again with the same id has no second effect.
+ */
+event_id?: string, name: string, data?: JsonValue, };
+
 /**
  * A permission request or an input request.
  */
 export type QuestionId = string;
 
 export type QuestionStatus = "pending" | "approved" | "denied" | "cancelled";
+
+/**
+ * A recurring time is a time on the user's clock, whatever daylight saving does.
+ */
+export type Recurrence = "once" | "daily" | "weekly" | "weekdays";
+
+export type Rejection = {
+/**
+ * `client_event_unsupported` or `client_event_invalid`.
+ */
+code: string, message: string, };
 
 export type ReplyContext = { responseId: ResponseId, origin: Origin,
 /**
@@ -229,14 +268,28 @@ export type ResponseId = string;
 
 export type Role = "user" | "assistant";
 
-export type ServerEvent = { "type": "voice.state", state: VoiceState, turnId: TurnId | null, origin: Origin | null, } | { "type": "voice.ownership", state: Ownership, holder: Holder | null, } | { "type": "voice.deactivated", holder: Holder, } | { "type": "voice.connection", state: ConnectionState, provider: string, message: string | null, } | { "type": "voice.ready", inputSampleRate: number, provider: string, providerLabel: string, } | { "type": "turn.started", turnId: TurnId, } | { "type": "transcript.delta" } & Transcript | { "type": "transcript.final" } & Transcript | { "type": "transcript.discard", role: Role, turnId: TurnId, reason: DiscardReason | null, } | { "type": "response.started" } & ReplyContext | { "type": "response.interrupted" } & ReplyContext | { "type": "audio.delta", audio: string, sampleRate: number, responseId: ResponseId, turnId: TurnId | null, } | { "type": "audio.done", responseId: ResponseId, turnId: TurnId | null, } | { "type": "playback.clear", reason: ClearReason | null, } | { "type": "timeline.inline", item: InlineItem, } | { "type": "grants.changed", grants: Array<Grant>, } | { "type": "error", message: string, } | TaskEvent;
+export type Schedule = { "type": "at", at: number, recurrence: Recurrence, };
+
+export type ServerEvent = { "type": "voice.state", state: VoiceState, turnId: TurnId | null, origin: Origin | null, } | { "type": "voice.ownership", state: Ownership, holder: Holder | null, } | { "type": "voice.deactivated", holder: Holder, } | { "type": "voice.connection", state: ConnectionState, provider: string, message: string | null, } | { "type": "voice.ready", inputSampleRate: number, provider: string, providerLabel: string, } | { "type": "turn.started", turnId: TurnId, } | { "type": "transcript.delta" } & Transcript | { "type": "transcript.final" } & Transcript | { "type": "transcript.discard", role: Role, turnId: TurnId, reason: DiscardReason | null, } | { "type": "response.started" } & ReplyContext | { "type": "response.interrupted" } & ReplyContext | { "type": "audio.delta", audio: string, sampleRate: number, responseId: ResponseId, turnId: TurnId | null, } | { "type": "audio.done", responseId: ResponseId, turnId: TurnId | null, } | { "type": "playback.clear", reason: ClearReason | null, } | { "type": "voice.sleep", state: SleepState, wakeWord: string | null, message: string | null, } | { "type": "client.state", state: SleepState, } | { "type": "input.suspend", owner: string, reason: string, expiresAt: number, } | { "type": "input.resume" } | { "type": "client.event.publish.result" } & PublishResult | { "type": "client.action.request" } & ActionRequest | { "type": "timeline.inline", item: InlineItem, } | { "type": "grants.changed", grants: Array<Grant>, } | { "type": "error", message: string, } | TaskEvent;
 
 /**
  * One of an owner's conversations, named by the client.
  */
 export type SessionId = string;
 
+export type SleepState = "sleeping" | "detected" | "awake";
+
 export type Source = { text?: Anchor, };
+
+export type Suspension = { suspended: boolean, holders: Array<Hold>,
+/**
+ * Of the oldest hold.
+ */
+owner: string | null, reason: string | null,
+/**
+ * Of the hold that lasts longest.
+ */
+expiresAt: number | null, };
 
 export type Task = { id: TaskId,
 /**
@@ -246,7 +299,15 @@ workId: TaskId, kind: TaskKind, status: TaskStatus, workState: WorkState, object
 /**
  * The task of which this one is a retry.
  */
-parentWorkId: TaskId | null, createdAt: number, startedAt: number | null, completedAt: number | null, elapsedMs: number,
+parentWorkId: TaskId | null,
+/**
+ * When a reminder or scheduled task is, or was, due.
+ */
+schedule: Schedule | null,
+/**
+ * The first occurrence of a recurring one.
+ */
+seriesId: TaskId | null, createdAt: number, startedAt: number | null, completedAt: number | null, elapsedMs: number,
 /**
  * The end of what the agent has written so far; `null` once the task has ended.
  */
@@ -272,7 +333,7 @@ inputRequest: InputRequest | null, notificationStatus: NotificationStatus,
  */
 notificationOutcome: Delivery | null, notificationDeliveredAt: number | null, };
 
-export type TaskChange = "task.snapshot" | "task.accepted" | "task.running" | "task.progress" | "task.delegated" | "task.finalizing" | "task.cancelling" | "task.completed" | "task.failed" | "task.cancelled" | "task.permission.requested" | "task.permission.resolved" | "task.input.requested" | "task.input.resolved" | "task.notification.delivered" | "task.notification.unheard";
+export type TaskChange = "task.snapshot" | "task.accepted" | "task.scheduled" | "task.running" | "task.progress" | "task.delegated" | "task.finalizing" | "task.cancelling" | "task.completed" | "task.failed" | "task.cancelled" | "task.permission.requested" | "task.permission.resolved" | "task.input.requested" | "task.input.resolved" | "task.notification.delivered" | "task.notification.unheard";
 
 export type TaskEvent = { type: TaskChange, task: Task,
 /**
@@ -286,9 +347,9 @@ inputRequest?: InputRequest, };
 
 export type TaskId = string;
 
-export type TaskKind = "work";
+export type TaskKind = "work" | "reminder" | "scheduled_task";
 
-export type TaskStatus = "queued" | "running" | "delegated" | "finalizing" | "cancelling" | "completed" | "failed" | "cancelled";
+export type TaskStatus = "scheduled" | "queued" | "running" | "delegated" | "finalizing" | "cancelling" | "completed" | "failed" | "cancelled";
 
 /**
  * A user's delta has `replace` and all the words so far; the assistant's deltas add up. A final is whole.
@@ -313,4 +374,4 @@ export type VoiceState = "idle" | "listening" | "processing" | "speaking";
 /**
  * A status as a user sees it: where a task stands in the queue is not their concern.
  */
-export type WorkState = "active" | "completed" | "failed" | "cancelled";
+export type WorkState = "scheduled" | "active" | "completed" | "failed" | "cancelled";

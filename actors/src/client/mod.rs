@@ -1,5 +1,6 @@
 //! One client, whatever carries its events. It is no actor: it lives with the socket, and outlives restarts.
 
+mod events;
 mod presence;
 mod sink;
 
@@ -10,14 +11,17 @@ use qwenaudio_protocol::{
     Millis,
     ids::{OwnerId, SessionId},
     input::{InputError, Message},
-    wire::ClientEvent,
+    wire::{ClientEvent, ServerEvent},
 };
 pub use sink::{Outgoing, Sink, channel};
 
-use self::presence::{Presence, claim};
+use self::{
+    events::Events,
+    presence::{Presence, claim},
+};
 use crate::{
     Gateway,
-    owner::{self, Claim, Seat},
+    owner::{self, Arrival, Claim, Seat},
     supervision::Addr,
     voice::{self, Input, Playback},
 };
@@ -40,6 +44,7 @@ struct Client<'a> {
     gateway: &'a Gateway,
     sink: &'a Sink,
     presence: Presence,
+    events: Events,
 }
 
 impl Gateway {
@@ -52,15 +57,16 @@ impl Gateway {
         sink: &Sink,
     ) {
         let mut events = pin!(events);
-        let mut client = Client { gateway: self, sink, presence: Presence::default() };
+        let mut client = Client { gateway: self, sink, presence: Presence::default(), events: Events::default() };
+        let arrival = Arrival { session, sink: sink.clone(), is_asleep: Default::default() };
         let mut returning = None;
         loop {
-            let mut seated = match client.sit(&owner, &session).await {
+            let mut seated = match client.sit(&owner, arrival.clone()).await {
                 Ok(seated) => seated,
                 Err(why) => return sink.error(why),
             };
             if let Some(claim) = returning {
-                sink.send(qwenaudio_protocol::wire::ServerEvent::PlaybackClear { reason: None });
+                sink.send(ServerEvent::PlaybackClear { reason: None });
                 client.present(&seated, claim).await;
             }
             loop {
@@ -82,10 +88,9 @@ impl Gateway {
 }
 
 impl Client<'_> {
-    async fn sit(&self, owner: &OwnerId, session: &SessionId) -> Result<Seated, String> {
+    async fn sit(&self, owner: &OwnerId, arrival: Arrival) -> Result<Seated, String> {
         let owner = self.gateway.owner(owner).await.map_err(|error| error.to_string())?;
-        let (session, sink) = (session.clone(), self.sink.clone());
-        let seat = owner.ask(move |reply| owner::Msg::Join(session.clone(), sink.clone(), reply)).await;
+        let seat = owner.ask(move |reply| owner::Msg::Join(arrival.clone(), reply)).await;
         let seat = seat.map_err(|gone| gone.to_string())?.ok_or("Too many clients are connected. Close one first.")?;
         Ok(Seated { owner, seat })
     }
@@ -98,6 +103,16 @@ impl Client<'_> {
             }
             ClientEvent::Audio { audio } => Input::Microphone(audio),
             ClientEvent::Interrupt => Input::Interrupt,
+            ClientEvent::Sleep => Input::Sleep,
+            ClientEvent::Wake => Input::Wake,
+            ClientEvent::ActionResult(result) => Input::ActionDone(result),
+            ClientEvent::SuspendAck => return,
+            ClientEvent::Publish(event) => {
+                let (result, input) = self.events.take(event);
+                self.sink.send(ServerEvent::PublishResult(result));
+                let Some(input) = input else { return };
+                input
+            }
             ClientEvent::PlaybackStarted { response_id } => Input::Playback(response_id, Playback::Started),
             ClientEvent::PlaybackEnded { response_id } => Input::Playback(response_id, Playback::Ended),
             ClientEvent::PlaybackCancelled { response_id, played_ms } => {
@@ -117,6 +132,9 @@ impl Client<'_> {
                     return self
                         .sink
                         .error(format!("This gateway's voice provider is {ours}. Ask for that one, or for none."));
+                }
+                if hello.wake_word_only == Some(true) {
+                    seated.seat.voice.send(voice::Msg::Input(Input::Sleep));
                 }
                 let complaint;
                 (self.presence, complaint) = Presence::from_hello(&hello);

@@ -2,6 +2,7 @@
 
 use jiff::tz::TimeZone;
 use qwenaudio_protocol::{
+    presence::ENTER_SLEEP,
     text,
     wire::{Hello, Holder},
 };
@@ -9,6 +10,7 @@ use qwenaudio_protocol::{
 use crate::{
     locale::Locale,
     owner::{Claim, Wish},
+    voice::SleepSupport,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -27,6 +29,7 @@ impl Presence {
         let text_only = hello.text_only == Some(true);
         let output = hello.output_enabled.or(hello.voice_enabled.filter(|_| !text_only)).unwrap_or(text_only);
         let short = |name: &Option<String>, max| name.as_deref().map(|name| text::line(name, max));
+        let declares = |list: &Option<Vec<String>>, name: &str| list.iter().flatten().any(|listed| listed == name);
         let wish = Wish {
             identity: Holder {
                 client_type: short(&hello.client_type, 40).unwrap_or_else(|| "web".into()),
@@ -36,6 +39,13 @@ impl Presence {
             wants_voice: output && !text_only,
             microphone: hello.input_enabled.unwrap_or(output),
             reads: output && text_only,
+            sleep: if declares(&hello.capabilities, &format!("client.actions.{ENTER_SLEEP}")) {
+                SleepSupport::Action
+            } else if declares(&hello.client_states, "sleeping") {
+                SleepSupport::State
+            } else {
+                SleepSupport::None
+            },
         };
         let is_tag =
             |tag: &String| tag.len() <= 35 && tag.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b));

@@ -1,20 +1,24 @@
 //! The way into the actor tree.
 
+mod holds;
 mod root;
 
 use std::sync::Arc;
 
+use arc_swap::ArcSwap;
 use futures::{
     FutureExt,
     future::{BoxFuture, Shared},
 };
+pub use holds::HoldChange;
 use qwenaudio_config::Limits;
 use qwenaudio_protocol::{
     debug::ActorTree,
     health::BackendHealth,
     ids::{OwnerId, QuestionId, SessionId, TaskId},
+    presence::{SuspendRequest, Suspension},
     question::{Decision, Grant, InputAnswer, Question},
-    realtime::{Provider, RealtimePort},
+    realtime::{Provider, RealtimePort, WakePort},
     task::Task,
     tools::{ErrorCode, ToolError},
     wire::HistoryMessage,
@@ -27,12 +31,15 @@ use crate::{
     history::History,
     lane::{self, Pick},
     nursery::BackendFactory,
-    owner,
+    owner::{self, Notification},
     permission::{Ruling, Submission},
     scheduler,
     store::{Storage, Store},
     supervision::{Addr, Gone, Reply, spawn_root},
 };
+
+/// Shows news that has nobody listening. Must return at once.
+pub type Notifier = Arc<dyn Fn(Notification) + Send + Sync>;
 
 /// All that a gateway is made of.
 #[derive(Clone)]
@@ -40,6 +47,9 @@ pub struct Parts {
     pub limits: Limits,
     pub storage: Arc<dyn Storage>,
     pub realtime: Arc<dyn RealtimePort>,
+    /// Without one, no phrase wakes a sleeping session.
+    pub wake: Option<Arc<dyn WakePort>>,
+    pub notify: Option<Notifier>,
     /// Without one, the assistant can only chat.
     pub backend: Option<BackendFactory>,
     pub clock: Clock,
@@ -56,6 +66,10 @@ pub(crate) struct Services {
     pub boot: String,
     pub store: Store,
     pub realtime: Arc<dyn RealtimePort>,
+    pub wake: Option<Arc<dyn WakePort>>,
+    pub notify: Option<Notifier>,
+    /// Written by the root alone. A voice session reads it as it starts, before any audio.
+    pub suspension: Arc<ArcSwap<Suspension>>,
     pub has_agent: bool,
     pub backend: Addr<backend::Msg>,
     pub scheduler: Addr<scheduler::Msg>,
@@ -102,6 +116,16 @@ impl Gateway {
 
     pub async fn backend_health(&self) -> Result<BackendHealth, ToolError> {
         Ok(self.services.backend_health().await?)
+    }
+
+    pub fn suspension(&self) -> Suspension {
+        Suspension::clone(&self.services.suspension.load())
+    }
+
+    /// Takes or releases every client's microphone on behalf of another program.
+    pub async fn hold_input(&self, change: HoldChange, request: SuspendRequest) -> Result<Suspension, ToolError> {
+        self.root.request(|reply| root::Msg::Hold(change, request, reply)).await??;
+        Ok(self.suspension())
     }
 
     pub async fn actors(&self) -> ActorTree {

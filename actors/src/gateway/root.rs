@@ -2,9 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use qwenaudio_protocol::{Millis, ids::OwnerId};
+use qwenaudio_protocol::{Millis, ids::OwnerId, presence::SuspendRequest};
 
-use super::{Parts, Services};
+use super::{
+    Parts, Services,
+    holds::{HoldChange, Holds},
+};
 use crate::{
     backend::{self, Backend},
     history, lane,
@@ -27,6 +30,7 @@ pub(super) enum Msg {
     Owner(OwnerId, Reply<Option<Addr<owner::Msg>>>),
     Wake(BTreeSet<OwnerId>),
     Idle(OwnerId),
+    Hold(HoldChange, SuspendRequest, lane::Outcome<()>),
     ChildExited(ActorId, Exit),
     Shutdown,
     Quit,
@@ -41,6 +45,7 @@ pub(super) struct Root {
     parts: Parts,
     services: Option<Services>,
     owners: BTreeMap<OwnerId, Resident>,
+    holds: Holds,
     sweeps: u64,
     sweep_at: Millis,
 }
@@ -53,7 +58,7 @@ async fn owners_of<R: Record>(store: &Store) -> BTreeSet<OwnerId> {
 impl Root {
     pub fn new(parts: Parts) -> Self {
         let sweep_at = parts.clock.now() + FIRST_SWEEP_MS;
-        Self { parts, services: None, owners: BTreeMap::new(), sweeps: 0, sweep_at }
+        Self { parts, services: None, owners: BTreeMap::new(), holds: Holds::default(), sweeps: 0, sweep_at }
     }
 
     fn owner(&mut self, id: OwnerId, ctx: &mut Context<Self>) -> Option<&mut Resident> {
@@ -63,6 +68,13 @@ impl Root {
             let addr = ctx.supervise(id.to_string(), move || OwnerActor::new(id.clone(), services.clone()));
             Resident { addr, wanted_at: 0 }
         }))
+    }
+
+    fn publish_holds(&self) {
+        if let Some(services) = &self.services {
+            services.suspension.store(self.holds.view().into());
+            self.owners.values().for_each(|resident| resident.addr.send(owner::Msg::SuspensionChanged));
+        }
     }
 
     fn child_exited(&mut self, child: ActorId, exit: Exit, now: Millis) {
@@ -83,7 +95,7 @@ impl Behavior for Root {
     const KIND: Kind = Kind::Gateway;
 
     async fn start(&mut self, ctx: &mut Context<Self>) -> Result<(), Fault> {
-        let Parts { limits, storage, realtime, backend: factory, clock, ids } = self.parts.clone();
+        let Parts { limits, storage, realtime, wake, notify, backend: factory, clock, ids } = self.parts.clone();
         let (store, has_agent) = (Store::start(ctx, storage), factory.is_some());
         let lent = store.clone();
         let scheduler = ctx.supervise("scheduler", move || Scheduler::new(limits, lent.clone()));
@@ -91,7 +103,20 @@ impl Behavior for Root {
         let backend =
             ctx.supervise("backend", move || Backend::new(factory.clone(), lent.0.clone(), clock, lent.1.clone()));
         let (boot, lent) = (ids.next().to_string(), store.clone());
-        self.services = Some(Services { limits, clock, ids, boot, store, realtime, has_agent, backend, scheduler });
+        self.services = Some(Services {
+            limits,
+            clock,
+            ids,
+            boot,
+            store,
+            realtime,
+            wake,
+            notify,
+            suspension: Default::default(),
+            has_agent,
+            backend,
+            scheduler,
+        });
         ctx.spawn(async move { Some(Msg::Wake(owners_of::<ActiveTask>(&lent).await)) });
         Ok(())
     }
@@ -113,6 +138,11 @@ impl Behavior for Root {
                 self.owners.remove(&id).into_iter().for_each(|resident| ctx.stop(resident.addr.id()));
             }
             Msg::Idle(_) => {}
+            Msg::Hold(change, request, reply) => {
+                let changed = self.holds.change(change, &request, now);
+                self.publish_holds();
+                let _ = reply.send(changed);
+            }
             Msg::ChildExited(child, exit) => self.child_exited(child, exit, now),
             Msg::Shutdown => {
                 let Services { backend, store, .. } = self.services.clone().ok_or("it has not started")?;
@@ -128,10 +158,15 @@ impl Behavior for Root {
     }
 
     fn deadline(&self) -> Option<Millis> {
-        Some(self.sweep_at)
+        Some(self.holds.deadline().map_or(self.sweep_at, |expiry| expiry.min(self.sweep_at)))
     }
 
     async fn timeout(&mut self, ctx: &mut Context<Self>) -> Result<(), Fault> {
+        if self.holds.deadline().is_some_and(|expiry| expiry <= ctx.now()) {
+            self.holds.expire(ctx.now());
+            self.publish_holds();
+            return Ok(());
+        }
         let Services { store, limits, .. } = self.services.clone().ok_or("it has not started")?;
         let (now, wakes_all) = (ctx.now(), self.sweeps.is_multiple_of(SWEEPS_PER_RETENTION));
         (self.sweep_at, self.sweeps) = (now + SWEEP_MS, self.sweeps + 1);

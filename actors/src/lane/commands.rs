@@ -5,18 +5,22 @@ use qwenaudio_protocol::{
     backend::CANCEL_TIMEOUT_MS,
     ids::{SessionId, TaskId, TurnId},
     task::{Task, TaskStatus},
-    tools::{ErrorCode, TaskBrief, ToolError},
+    tools::{ErrorCode, TaskBrief, Timed, ToolError},
 };
 
 use super::{
     entry::{Change, Entry},
     machine::{Effect, Lane},
 };
-use crate::{records::TaskRecord, words::Words};
+use crate::{
+    records::{Plan, TaskRecord},
+    words::Words,
+};
 
-const MAX_ACTIVE: usize = 100;
+const MAX_QUEUED: usize = 100;
 const MAX_OBJECTIVE_CHARS: usize = qwenaudio_protocol::input::MAX_TEXT_CHARS;
 const MAX_LISTED: usize = 20;
+const MAX_LISTED_OPEN: usize = 60;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Request {
@@ -26,6 +30,7 @@ pub(crate) struct Request {
     pub turn: Option<TurnId>,
     pub retry_of: Option<TaskId>,
     pub objective: String,
+    pub plan: Option<Plan>,
 }
 
 /// Which tasks a command is about.
@@ -55,8 +60,11 @@ impl Lane {
             let message = format!("The objective must say what to do, in at most {MAX_OBJECTIVE_CHARS} characters.");
             return Err(ToolError::new(ErrorCode::InvalidCall, message));
         }
+        let due_at = request.plan.as_ref().map(|plan| plan.at);
         let is_same = |Entry { record, .. }: &&Entry| {
-            let is_same_turn = record.turn.is_some() && record.turn == request.turn;
+            let is_same_turn = record.turn.is_some()
+                && record.turn == request.turn
+                && record.plan.as_ref().map(|plan| plan.at) == due_at;
             let is_running_retry = record.retry_of.is_some() && record.retry_of == request.retry_of;
             record.id == request.id
                 || (is_same_turn && Words::same_text(&record.objective, objective))
@@ -65,8 +73,12 @@ impl Lane {
         if let Some(entry) = self.entries.iter().rfind(is_same) {
             return Ok(Intake::Known(entry.record.id.clone()));
         }
-        if self.entries.iter().filter(|entry| entry.is_active()).count() >= MAX_ACTIVE {
-            let message = format!("{MAX_ACTIVE} tasks are already waiting. Cancel some, or let them finish first.");
+        let (status, limit, noun) = match due_at {
+            None => (TaskStatus::Queued, MAX_QUEUED, "tasks"),
+            Some(_) => (TaskStatus::Scheduled, self.limits.max_scheduled_per_owner, "reminders"),
+        };
+        if self.entries.iter().filter(|entry| entry.record.status == status).count() >= limit {
+            let message = format!("{limit} {noun} are already waiting. Cancel some first.");
             return Err(ToolError::new(ErrorCode::QueueFull, message));
         }
         let record = TaskRecord {
@@ -76,9 +88,9 @@ impl Lane {
             turn: request.turn,
             retry_of: request.retry_of,
             objective: objective.into(),
-            place: self.entries.last().map_or(0, |entry| entry.record.place + 1),
+            place: self.next_place(),
             boot: self.boot.clone(),
-            status: TaskStatus::Queued,
+            status,
             created_at: now,
             started_at: None,
             ended_at: None,
@@ -87,18 +99,20 @@ impl Lane {
             artifacts: Vec::new(),
             activity: Vec::new(),
             delegation: None,
+            plan: request.plan,
         };
-        Ok(Intake::New(Box::new(Change { record, notice: None })))
+        Ok(Intake::New(Box::new(Change { record, notice: None, successor: None })))
     }
 
     /// The request that does a failed or cancelled task again.
     pub fn retry(&self, task: &TaskId, id: TaskId) -> Result<Request, ToolError> {
         let record = &self.entry(task).ok_or_else(unknown_task)?.record;
-        if !matches!(record.status, TaskStatus::Failed | TaskStatus::Cancelled) {
-            return Err(ToolError::new(ErrorCode::NotPending, "Only a failed or cancelled task can be retried."));
+        let is_reminder = record.plan.as_ref().is_some_and(|plan| plan.action == Timed::Reminder);
+        if is_reminder || !matches!(record.status, TaskStatus::Failed | TaskStatus::Cancelled) {
+            return Err(ToolError::new(ErrorCode::NotPending, "Only failed or cancelled work can be retried."));
         }
         let (session, objective) = (record.session.clone(), record.objective.to_string());
-        Ok(Request { id, session, turn: None, retry_of: Some(task.clone()), objective })
+        Ok(Request { id, session, turn: None, retry_of: Some(task.clone()), objective, plan: None })
     }
 
     /// Newest first.
@@ -119,13 +133,22 @@ impl Lane {
     }
 
     pub fn briefs(&self, pick: &Pick, now: Millis) -> Vec<TaskBrief> {
-        self.pick(pick).iter().take(MAX_LISTED).map(|entry| entry.brief(&self.desk.pending, now)).collect()
+        let (ended, open): (Vec<_>, Vec<_>) = self.pick(pick).into_iter().partition(|entry| entry.has_ended());
+        let listed = open.iter().take(MAX_LISTED_OPEN).chain(ended.iter().take(MAX_LISTED.saturating_sub(open.len())));
+        listed.map(|entry| entry.brief(&self.desk.pending, now)).collect()
     }
 
-    /// Gives the tasks that were active. A queued one is cancelled here; any other only when its agent confirms.
+    /// Gives the tasks that had not ended. One that has not started is cancelled here;
+    /// any other only when its agent confirms.
     pub fn cancel(&mut self, pick: &Pick, now: Millis) -> Vec<TaskId> {
-        let active = self.pick(pick).into_iter().filter(|entry| entry.is_active());
-        let ids: Vec<_> = active.map(|entry| entry.record.id.clone()).collect();
+        let mut open: Vec<_> = self.pick(pick).into_iter().filter(|entry| !entry.has_ended()).collect();
+        if let (Pick::One(id), true) = (pick, open.is_empty()) {
+            let series = self.entry(id).and_then(|entry| entry.record.series()).unwrap_or(id);
+            open.extend(
+                self.entries.iter().filter(|entry| !entry.has_ended() && entry.record.series() == Some(series)),
+            );
+        }
+        let ids: Vec<_> = open.iter().map(|entry| entry.record.id.clone()).collect();
         for id in &ids {
             let Some(entry) = self.entry_mut(id) else { continue };
             if !entry.is_started() {

@@ -4,12 +4,12 @@ use qwenaudio_config::Limits;
 use qwenaudio_protocol::{
     Millis,
     question::Question,
-    task::{ActivityKind, Delegation, NotificationStatus, Task, TaskKind, TaskStatus},
+    task::{ActivityKind, Delegation, NotificationStatus, Recurrence, Schedule, Task, TaskKind, TaskStatus},
     text,
-    tools::TaskBrief,
+    tools::{TaskBrief, Timed},
 };
 
-use crate::records::{Notice, NoticeState, TaskRecord};
+use crate::records::{Notice, NoticeState, Plan, TaskRecord};
 
 const BRIEF_OBJECTIVE_CHARS: usize = 300;
 const BRIEF_OUTCOME_CHARS: usize = 500;
@@ -29,11 +29,13 @@ pub(super) struct Entry {
     pub cancel_by: Option<Millis>,
 }
 
-/// A task's next state, with the notice that is written with it.
+/// A task's next state, with all that is written with it.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Change {
     pub record: TaskRecord,
     pub notice: Option<Notice>,
+    /// The next occurrence of a series.
+    pub successor: Option<TaskRecord>,
 }
 
 /// Whether a task counts against the scheduler's limits. A delegated one does not: its owner's next request
@@ -44,7 +46,8 @@ pub(crate) fn holds_a_slot(status: TaskStatus) -> bool {
 
 impl TaskRecord {
     fn elapsed(&self, now: Millis) -> Millis {
-        self.ended_at.unwrap_or(now).saturating_sub(self.started_at.unwrap_or(self.created_at))
+        let waiting_since = self.plan.as_ref().map_or(self.created_at, |plan| plan.at);
+        self.ended_at.unwrap_or(now).saturating_sub(self.started_at.unwrap_or(waiting_since))
     }
 
     fn outcome(&self, max_chars: usize) -> Option<String> {
@@ -64,6 +67,7 @@ impl TaskRecord {
             objective: text::line(&self.objective, BRIEF_OBJECTIVE_CHARS),
             excerpt: self.outcome(limits.result_context_max_chars).unwrap_or_default(),
             artifacts: self.artifact_names(),
+            timing: self.plan.as_ref().map(Plan::timing),
             elapsed_ms: self.elapsed(now),
             ended_at: now,
             state: NoticeState::Pending,
@@ -84,8 +88,13 @@ impl Entry {
         self.unstored.as_ref().map_or(&self.record, |change| &change.record)
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.record.status.has_ended()
+    }
+
+    /// Queued or started.
     pub fn is_active(&self) -> bool {
-        !self.record.status.has_ended()
+        !self.has_ended() && self.record.status != TaskStatus::Scheduled
     }
 
     pub fn is_started(&self) -> bool {
@@ -109,7 +118,17 @@ impl Entry {
         Task {
             id: record.id.clone(),
             work_id: record.id.clone(),
-            kind: TaskKind::Work,
+            kind: match record.plan.as_ref().map(|plan| plan.action) {
+                None => TaskKind::Work,
+                Some(Timed::Reminder) => TaskKind::Reminder,
+                Some(Timed::Task) => TaskKind::ScheduledTask,
+            },
+            schedule: record.plan.as_ref().map(|plan| Schedule::At { at: plan.at, recurrence: plan.recurrence }),
+            series_id: record
+                .plan
+                .as_ref()
+                .filter(|plan| plan.recurrence != Recurrence::Once)
+                .map(|plan| plan.series.clone()),
             status: record.status,
             work_state: record.status.into(),
             objective: record.objective.clone(),
@@ -157,6 +176,7 @@ impl Entry {
                     Question::Input(request) => text::line(&request.prompt, BRIEF_OBJECTIVE_CHARS),
                 },
             ),
+            timing: record.plan.as_ref().map(Plan::timing),
             recent_updates,
             outcome: record.outcome(BRIEF_OUTCOME_CHARS),
             artifacts: record.artifact_names(),

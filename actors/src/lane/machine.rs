@@ -42,6 +42,8 @@ const STORE_RETRY_MS: Millis = 1000;
 #[derive(Debug)]
 pub(crate) enum Event {
     Admitted(TaskId),
+    /// The time of something scheduled has come.
+    Due,
     Backend(TaskId, News),
     Notice(TaskId, NoticeState),
     /// A neighbour has restarted, and knows nothing of this lane.
@@ -102,7 +104,7 @@ impl Lane {
         for record in records {
             let notice = notices.iter().find(|notice| notice.task == record.id).map(|notice| notice.state);
             let (id, status) = (record.id.clone(), record.status);
-            let is_orphan = record.boot != self.boot && record.delegation.is_none();
+            let is_orphan = record.boot != self.boot && record.delegation.is_none() && record.due_at().is_none();
             let cancel_by = (status == TaskStatus::Cancelling).then_some(now + 2 * CANCEL_TIMEOUT_MS);
             self.entries.push(Entry { cancel_by, ..Entry::new(record, notice, now) });
             if is_orphan {
@@ -119,6 +121,11 @@ impl Lane {
                 self.change(&id, TaskStatus::Running, |record| record.started_at = Some(now));
             }
             Event::Admitted(_) => {}
+            Event::Due => {
+                // The scheduler has forgotten the time, even if a clock that was set back makes nothing fire.
+                self.demanded = None;
+                self.fire(now);
+            }
             Event::Backend(id, News::Update(update)) => self.update(&id, update, now),
             Event::Backend(id, News::Ended(outcome)) => self.end(&id, outcome, now),
             Event::Notice(id, state) => self.note_delivery(&id, state, now),
@@ -141,6 +148,10 @@ impl Lane {
         self.entries.iter_mut().rfind(|entry| entry.record.id == *id)
     }
 
+    pub fn next_place(&self) -> u64 {
+        self.entries.iter().map(|entry| entry.intended().place + 1).max().unwrap_or(0)
+    }
+
     fn demand(&self) -> Demand {
         let records = || self.entries.iter().map(Entry::intended);
         let is_busy = records().any(|record| holds_a_slot(record.status) && record.delegation.is_none());
@@ -148,6 +159,7 @@ impl Lane {
         Demand {
             holding: records().filter(|record| holds_a_slot(record.status)).count(),
             next: next.map(|record| record.id.clone()),
+            due_at: records().filter_map(TaskRecord::due_at).min(),
         }
     }
 
@@ -167,6 +179,16 @@ impl Lane {
 
     /// Asks for a change of status, if the state machine allows it.
     pub fn change(&mut self, id: &TaskId, status: TaskStatus, edit: impl FnOnce(&mut TaskRecord)) {
+        self.change_with(id, status, None, edit);
+    }
+
+    pub fn change_with(
+        &mut self,
+        id: &TaskId,
+        status: TaskStatus,
+        successor: Option<TaskRecord>,
+        edit: impl FnOnce(&mut TaskRecord),
+    ) {
         let limits = self.limits;
         let Some(entry) = self.entry_mut(id).filter(|entry| entry.intended().status.may_become(status)) else {
             return;
@@ -176,7 +198,8 @@ impl Lane {
         edit(&mut record);
         let has_outcome = record.result.is_some() || record.error.is_some();
         let notice = record.ended_at.filter(|_| has_outcome).map(|now| record.notice(&limits, now));
-        let change = Change { record, notice };
+        let successor = successor.or_else(|| entry.unstored.take()?.successor);
+        let change = Change { record, notice, successor };
         entry.unstored = Some(change.clone());
         self.effects.push_back(Effect::Store(Box::new(change)));
     }
@@ -231,7 +254,7 @@ impl Lane {
         }
     }
 
-    pub fn stored(&mut self, Change { record, notice }: Change, now: Millis) {
+    pub fn stored(&mut self, Change { record, notice, successor }: Change, now: Millis) {
         let (id, status, objective) = (record.id.clone(), record.status, record.objective.clone());
         let state = notice.as_ref().map(|notice| notice.state);
         match self.entry_mut(&id) {
@@ -241,9 +264,11 @@ impl Lane {
             }
             None => self.entries.push(Entry::new(record, state, now)),
         }
+        self.entries.sort_by_key(|entry| entry.record.place);
         // First, because this is the path from a result to its first sound.
         self.effects.extend(notice.map(Effect::Announce));
         let change = match status {
+            TaskStatus::Scheduled => TaskChange::Scheduled,
             TaskStatus::Queued => TaskChange::Accepted,
             TaskStatus::Running => TaskChange::Running,
             TaskStatus::Delegated => TaskChange::Delegated,
@@ -259,6 +284,9 @@ impl Lane {
         } else if status.has_ended() {
             self.effects.push_back(Effect::Release(id));
             self.prune(now);
+        }
+        if let Some(record) = successor {
+            self.stored(Change { record, notice: None, successor: None }, now);
         }
     }
 
@@ -297,7 +325,7 @@ impl Lane {
             let ttl = if entry.is_unheard() { limits.notification_ttl_ms } else { limits.terminal_ttl_ms };
             Some(entry.record.ended_at?.saturating_add(ttl))
         };
-        let ended = self.entries.iter().filter(|entry| !entry.is_active()).count();
+        let ended = self.entries.iter().filter(|entry| entry.has_ended()).count();
         let mut excess = ended.saturating_sub(limits.max_terminal_tasks_per_owner);
         let dropped = self.entries.extract_if(.., |entry| {
             let is_waiting = matches!(entry.notice, Some(NoticeState::Pending | NoticeState::Delivering));

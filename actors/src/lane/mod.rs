@@ -4,12 +4,14 @@ mod commands;
 mod desk;
 mod entry;
 mod machine;
+mod plan;
 
 use std::collections::BTreeMap;
 
 pub(crate) use commands::{Pick, Request, unknown_task};
 pub(crate) use entry::holds_a_slot;
 pub(crate) use machine::{Event, MAX_ARTIFACTS, News, RESTARTED};
+pub(crate) use plan::When;
 use qwenaudio_protocol::{
     Millis,
     backend::{TaskRef, Work},
@@ -17,7 +19,7 @@ use qwenaudio_protocol::{
     input::Attachment,
     question::{Grant, Question},
     task::{Task, TaskStatus},
-    tools::{ErrorCode, TaskBrief, ToolError},
+    tools::{ErrorCode, TaskBrief, Timed, ToolError},
 };
 
 use self::{
@@ -30,7 +32,7 @@ use crate::{
     gateway::Services,
     outbox, owner,
     permission::{self, PermissionActor, Ruling, Submission},
-    records::{self, ActiveTask, Notice, TaskFiles, TaskRecord},
+    records::{self, Notice, TaskFiles, TaskRecord},
     scheduler,
     store::{Durability, StoreError, Write},
     supervision::{ActorId, Addr, Behavior, Context, Exit, Fault, Kind, Reply},
@@ -106,11 +108,8 @@ impl LaneActor {
     async fn store(&mut self, change: Change, files: Vec<Attachment>) -> Result<(), StoreError> {
         let TaskRecord { owner, id, status, .. } = &change.record;
         let path = [owner.as_str(), id.as_str()];
-        let mut writes = vec![Write::put(&path, change.record.clone())];
-        writes.push(match status.has_ended() {
-            true => Write::delete::<ActiveTask>(&path),
-            false => Write::put(&path, ActiveTask { owner: owner.clone(), status: *status }),
-        });
+        let mut writes: Vec<_> =
+            [&change.record].into_iter().chain(&change.successor).flat_map(records::put_task).collect();
         writes.extend(change.notice.clone().map(|notice| Write::put(&path, notice)));
         writes.extend((!files.is_empty()).then(|| Write::put(&path, TaskFiles(files))));
         writes.extend((*status == TaskStatus::Completed).then(|| Write::delete::<TaskFiles>(&path)));
@@ -123,7 +122,7 @@ impl LaneActor {
     }
 
     async fn submit(&mut self, request: Request, files: Vec<Attachment>, now: Millis) -> Result<TaskId, ToolError> {
-        if !self.services.has_agent {
+        if !self.services.has_agent && request.plan.as_ref().is_none_or(|plan| plan.action == Timed::Task) {
             return Err(ToolError::new(ErrorCode::BackendUnavailable, NO_AGENT));
         }
         match self.lane.intake(request, now)? {
@@ -153,7 +152,7 @@ impl LaneActor {
             self.perform_one(effect, ctx).await?;
         }
         let is_over = |(task, reply): &mut (TaskId, Reply<()>)| {
-            reply.is_closed() || self.lane.entry(task).is_none_or(|entry| !entry.is_active())
+            reply.is_closed() || self.lane.entry(task).is_none_or(entry::Entry::has_ended)
         };
         self.awaiting_end.extract_if(.., is_over).for_each(|(_, reply)| _ = reply.send(()));
         Ok(())
@@ -260,7 +259,7 @@ impl Behavior for LaneActor {
                 let _ = reply.send(self.lane.desk.grants.clone());
             }
             Msg::IsIdle(reply) => {
-                let is_idle = self.lane.desk.grants.is_empty() && self.lane.entries.iter().all(|e| !e.is_active());
+                let is_idle = self.lane.desk.grants.is_empty() && self.lane.entries.iter().all(entry::Entry::has_ended);
                 let _ = reply.send(is_idle);
             }
             Msg::QuestionFailed(child) => {
@@ -288,6 +287,10 @@ impl Behavior for LaneActor {
     fn summary(&self) -> String {
         let count = |is: fn(&entry::Entry) -> bool| self.lane.entries.iter().filter(|entry| is(entry)).count();
         let (active, started) = (count(entry::Entry::is_active), count(entry::Entry::is_started));
-        format!("{started} started, {} queued, {} ended", active - started, self.lane.entries.len() - active)
+        let (queued, ended) = (active - started, count(entry::Entry::has_ended));
+        format!(
+            "{started} started, {queued} queued, {} scheduled, {ended} ended",
+            self.lane.entries.len() - active - ended
+        )
     }
 }

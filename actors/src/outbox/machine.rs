@@ -241,6 +241,7 @@ fn brief(notice: &Notice, max_chars: usize) -> TaskBrief {
         task_status: notice.task_status,
         objective: notice.objective.clone(),
         elapsed_ms: notice.elapsed_ms,
+        timing: notice.timing.clone(),
         waiting_for: None,
         recent_updates: Vec::new(),
         outcome: Some(text::excerpt(&notice.excerpt, max_chars).into_owned()),

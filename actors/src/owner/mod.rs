@@ -1,5 +1,6 @@
 //! The `owner` actor: one person. It supervises their lane, outbox and voice sessions, and passes news between them.
 
+mod missed;
 mod roster;
 mod shelf;
 
@@ -11,6 +12,7 @@ use std::{
     },
 };
 
+pub use missed::Notification;
 use qwenaudio_protocol::{
     Millis,
     ids::{InputId, OwnerId, SessionId, TaskId},
@@ -23,6 +25,7 @@ pub(crate) use roster::{Claim, ClientId, Wish};
 use tokio::sync::oneshot;
 
 use self::{
+    missed::Missed,
     roster::{Effect, Roster},
     shelf::Shelf,
 };
@@ -42,7 +45,7 @@ const MAX_WATCHERS: usize = 256;
 
 pub(crate) enum Msg {
     /// None if the owner has too many clients.
-    Join(SessionId, Sink, Reply<Option<Seat>>),
+    Join(Arrival, Reply<Option<Seat>>),
     Leave(ClientId),
     Present {
         client: ClientId,
@@ -63,6 +66,7 @@ pub(crate) enum Msg {
     IsIdle(Reply<bool>),
     Lane(lane::Msg),
     Publish(Arc<TaskEvent>),
+    SuspensionChanged,
     Grants(Vec<Grant>),
     Question {
         first: Option<(SessionId, Question)>,
@@ -71,6 +75,13 @@ pub(crate) enum Msg {
     ResultsDue(SessionId),
     Note(SessionId, TaskBrief),
     ChildExited(ActorId, Exit),
+}
+
+#[derive(Clone)]
+pub(crate) struct Arrival {
+    pub session: SessionId,
+    pub sink: Sink,
+    pub is_asleep: Arc<AtomicBool>,
 }
 
 /// A client's place with its owner.
@@ -101,14 +112,15 @@ pub(crate) struct OwnerActor {
     staff: Option<Staff>,
     roster: Roster,
     shelf: Shelf,
+    missed: Missed,
     clients: BTreeMap<ClientId, Client>,
     watchers: Vec<(TaskId, Sink)>,
 }
 
 impl OwnerActor {
     pub fn new(id: OwnerId, services: Services) -> Self {
-        let (roster, shelf, clients, watchers) = Default::default();
-        Self { id, services, staff: None, roster, shelf, clients, watchers }
+        let (roster, shelf, missed, clients, watchers) = Default::default();
+        Self { id, services, staff: None, roster, shelf, missed, clients, watchers }
     }
 
     fn to_lane(&self, msg: lane::Msg) {
@@ -129,13 +141,14 @@ impl OwnerActor {
         }
     }
 
-    fn join(&mut self, session: SessionId, sink: Sink, ctx: &mut Context<Self>) -> Option<Seat> {
+    fn join(&mut self, Arrival { session, sink, is_asleep }: Arrival, ctx: &mut Context<Self>) -> Option<Seat> {
         let Staff { lane, outbox } = self.staff.as_ref().filter(|_| self.clients.len() < MAX_CLIENTS)?;
         let around = Surroundings {
             services: self.services.clone(),
             session: session.clone(),
             history: History { store: self.services.store.clone(), owner: self.id.clone(), session: session.clone() },
             sink: sink.clone(),
+            is_asleep,
             owner: ctx.addr().clone(),
             lane: lane.clone(),
             outbox: outbox.clone(),
@@ -221,8 +234,8 @@ impl Behavior for OwnerActor {
 
     async fn handle(&mut self, msg: Msg, ctx: &mut Context<Self>) -> Result<(), Fault> {
         match msg {
-            Msg::Join(session, sink, reply) => {
-                if let Err(Some(seat)) = reply.send(self.join(session, sink, ctx)) {
+            Msg::Join(arrival, reply) => {
+                if let Err(Some(seat)) = reply.send(self.join(arrival, ctx)) {
                     ctx.addr().send(Msg::Leave(seat.voice.id()));
                 }
             }
@@ -256,7 +269,14 @@ impl Behavior for OwnerActor {
             }
             Msg::IsIdle(reply) => drop(reply.send(false)),
             Msg::Lane(msg) => self.to_lane(msg),
-            Msg::Publish(event) => self.publish(event),
+            Msg::Publish(event) => {
+                self.missed.follow(&event, ctx.now() + self.services.limits.offline_notification_delay_ms);
+                self.publish(event);
+            }
+            Msg::SuspensionChanged => {
+                let input = Input::Suspension(self.services.suspension.load_full());
+                self.clients.values().for_each(|client| client.voice.send(voice::Msg::Input(input.clone())));
+            }
             Msg::Grants(grants) => {
                 self.clients
                     .values()
@@ -276,11 +296,15 @@ impl Behavior for OwnerActor {
     }
 
     fn deadline(&self) -> Option<Millis> {
-        self.shelf.deadline()
+        self.shelf.deadline().into_iter().chain(self.missed.deadline()).min()
     }
 
     async fn timeout(&mut self, ctx: &mut Context<Self>) -> Result<(), Fault> {
         self.shelf.expire(ctx.now());
+        let missed = self.missed.take_due(|session| self.roster.listener(session).is_some(), ctx.now());
+        if let (Some(notification), Some(notify)) = (missed, &self.services.notify) {
+            notify(notification);
+        }
         Ok(())
     }
 

@@ -10,7 +10,7 @@ use qwenaudio_protocol::{
 
 use crate::{
     supervision::ActorId,
-    voice::{Input, Part},
+    voice::{Input, Part, SleepSupport},
 };
 
 /// A client is known by its voice session, whose id survives restarts.
@@ -24,6 +24,7 @@ pub(crate) struct Wish {
     pub microphone: bool,
     /// Whether it wants results as text while it does not hold the voice.
     pub reads: bool,
+    pub sleep: SleepSupport,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,7 +119,9 @@ impl Roster {
     }
 
     fn assign(&mut self, id: ClientId) {
-        self.effects.push_back(Effect::Input(id, Input::Part(self.part(id))));
+        let sleep = self.wish(id).map(|wish| wish.sleep).unwrap_or_default();
+        self.effects
+            .extend([Input::SleepSupport(sleep), Input::Part(self.part(id))].map(|input| Effect::Input(id, input)));
     }
 
     fn show_ownership(&mut self, id: ClientId) {

@@ -1,9 +1,12 @@
-//! Which owner's next task may start: first come, first served, within the limits.
+//! Which owner's next task may start: first come, first served, within the limits. And when to wake which lane.
 
 use std::collections::BTreeMap;
 
 use qwenaudio_config::Limits;
-use qwenaudio_protocol::ids::{OwnerId, TaskId};
+use qwenaudio_protocol::{
+    Millis,
+    ids::{OwnerId, TaskId},
+};
 
 /// A lane's whole position, so that a lost or repeated one does no harm.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -12,6 +15,8 @@ pub(crate) struct Demand {
     pub holding: usize,
     /// The task that it could start now.
     pub next: Option<TaskId>,
+    /// When its next reminder or scheduled task is due.
+    pub due_at: Option<Millis>,
 }
 
 struct Position {
@@ -37,6 +42,19 @@ impl Admission {
 
     pub fn waiting(&self) -> usize {
         self.lanes.values().filter(|lane| lane.demand.next.is_some() && !lane.admitted).count()
+    }
+
+    pub fn deadline(&self) -> Option<Millis> {
+        self.lanes.values().filter_map(|lane| lane.demand.due_at).min()
+    }
+
+    /// Gives the owners for whom a time has come.
+    pub fn handle_timeout(&mut self, now: Millis) -> Vec<OwnerId> {
+        let due = self
+            .lanes
+            .iter_mut()
+            .filter_map(|(owner, lane)| lane.demand.due_at.take_if(|at| *at <= now).and(Some(owner)));
+        due.cloned().collect()
     }
 
     /// Gives the tasks that may start.
@@ -79,7 +97,7 @@ mod tests {
             ("a", 0, None, &["b1", "z2"]),
         ];
         for (owner, holding, next, expected) in steps {
-            let admitted = admission.handle(owner.into(), Demand { holding, next: next.map(Into::into) });
+            let admitted = admission.handle(owner.into(), Demand { holding, next: next.map(Into::into), due_at: None });
             assert_eq!(admitted.iter().map(|(_, task)| task.as_str()).collect::<Vec<_>>(), expected);
         }
     }

@@ -1,4 +1,4 @@
-//! The `scheduler` actor: admission across owners.
+//! The `scheduler` actor: admission across owners, and the times of reminders.
 
 mod machine;
 
@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 pub(crate) use machine::Demand;
 use qwenaudio_config::Limits;
-use qwenaudio_protocol::ids::OwnerId;
+use qwenaudio_protocol::{Millis, ids::OwnerId};
 
 use self::machine::Admission;
 use crate::{
@@ -25,12 +25,18 @@ pub(crate) struct Msg {
 pub(crate) struct Scheduler {
     admission: Admission,
     store: Store,
-    waiting: BTreeMap<OwnerId, Addr<lane::Msg>>,
+    lanes: BTreeMap<OwnerId, Addr<lane::Msg>>,
 }
 
 impl Scheduler {
     pub fn new(limits: Limits, store: Store) -> Self {
-        Self { admission: Admission::new(limits), store, waiting: BTreeMap::new() }
+        Self { admission: Admission::new(limits), store, lanes: BTreeMap::new() }
+    }
+
+    fn tell(&self, owner: &OwnerId, event: lane::Event) {
+        if let Some(lane) = self.lanes.get(owner) {
+            lane.send(lane::Msg::Event(event));
+        }
     }
 }
 
@@ -45,21 +51,28 @@ impl Behavior for Scheduler {
             *holding.entry(task.owner).or_default() += usize::from(lane::holds_a_slot(task.status));
         }
         for (owner, holding) in holding {
-            self.admission.handle(owner, Demand { holding, next: None });
+            self.admission.handle(owner, Demand { holding, ..Demand::default() });
         }
         Ok(())
     }
 
     async fn handle(&mut self, Msg { owner, demand, lane }: Msg, _: &mut Context<Self>) -> Result<(), Fault> {
-        match demand.next {
-            Some(_) => self.waiting.insert(owner.clone(), lane),
-            None => self.waiting.remove(&owner),
+        match demand == Demand::default() {
+            true => self.lanes.remove(&owner),
+            false => self.lanes.insert(owner.clone(), lane),
         };
         for (owner, task) in self.admission.handle(owner, demand) {
-            if let Some(lane) = self.waiting.remove(&owner) {
-                lane.send(lane::Msg::Event(lane::Event::Admitted(task)));
-            }
+            self.tell(&owner, lane::Event::Admitted(task));
         }
+        Ok(())
+    }
+
+    fn deadline(&self) -> Option<Millis> {
+        self.admission.deadline()
+    }
+
+    async fn timeout(&mut self, ctx: &mut Context<Self>) -> Result<(), Fault> {
+        self.admission.handle_timeout(ctx.now()).iter().for_each(|owner| self.tell(owner, lane::Event::Due));
         Ok(())
     }
 

@@ -2,6 +2,8 @@
 
 mod delivery;
 mod permissions;
+mod presence;
+mod reminders;
 mod simulation;
 mod store;
 mod tasks;

@@ -31,6 +31,7 @@ async fn records_of_format_1_are_read_whole() {
     assert_eq!((done.result.as_deref(), done.notification_outcome), (Some("Built."), Some(Delivery::Heard)));
     assert_eq!((done.artifacts.len(), done.activity.len()), (3, 5));
     assert_eq!(world.task(&"open".into()).await.status, TaskStatus::Failed);
+    assert_eq!(world.task(&"daily".into()).await.series_id, Some("daily".into()));
     world.gateway.retry(&OWNER.into(), &"open".into()).await.unwrap();
     world.settle().await;
     assert_eq!(world.runs[0].work.attachments.len(), 2);

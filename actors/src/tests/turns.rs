@@ -124,6 +124,27 @@ async fn calls_do_nothing_for_a_stale_turn_an_echo_or_an_announcement() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_promise_with_no_call_gets_one_corrective_turn_and_a_question_gets_none() {
+    for (words, calls, expected) in [
+        ("I'll fix the tests.", false, Some(Purpose::KeepPromise)),
+        ("I'll fix the tests.", true, None),
+        ("I'll fix the tests. Which ones?", false, None),
+    ] {
+        let (_world, mut caller) = talking().await;
+        let response = caller.say("Fix the tests").await;
+        if calls {
+            caller.call(&response, "spawn_thinking", json!({"objective": "fix the tests"})).await;
+        }
+        caller.speak_out(&response, words).await;
+        assert_eq!(caller.asked_within(1000).await, expected, "{words}");
+        if expected.is_some() {
+            caller.oblige_in_full(words).await;
+            assert_eq!(caller.asked_within(1000).await, None);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_long_reply_is_never_cut_but_a_silent_one_is() {
     let (_world, mut caller) = talking().await;
     let response = caller.say("Read me the book").await;

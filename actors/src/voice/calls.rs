@@ -29,15 +29,17 @@ struct Call {
 }
 
 enum Stage {
-    Held {
-        call: ToolCall,
-        until: Millis,
-    },
+    Held { call: ToolCall, until: Millis },
     Running,
-    /// `needs_words` is false for work or an answer that was simply handed over.
-    Answered {
-        needs_words: bool,
-    },
+    Answered(FollowUp),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum FollowUp {
+    Never,
+    /// Work or an answer was simply handed over, which needs saying only once.
+    IfSilent,
+    Always,
 }
 
 #[derive(Default)]
@@ -54,7 +56,7 @@ impl Calls {
     }
 
     pub fn are_running(&self) -> bool {
-        self.open.iter().any(|call| !matches!(call.stage, Stage::Answered { .. }))
+        self.open.iter().any(|call| !matches!(call.stage, Stage::Answered(_)))
     }
 
     /// Whether the model itself has answered this question, and so need not be told.
@@ -119,6 +121,12 @@ impl Voice {
                 break;
             }
             turn.has_acted = true;
+            if matches!(call, ToolCall::EnterSleep {}) && !self.presence.doze() {
+                let why = "I cannot sleep here, because nothing could wake me. Mute me, or turn on the wake phrase.";
+                let ticket = open.ticket;
+                self.tool_done(ticket, ToolOutput::Failed(ToolError::new(ErrorCode::CannotSleep, why)));
+                continue;
+            }
             let files = turn.files.iter().map(|file| file.id.clone()).collect();
             let job = ToolJob { call: call.clone(), turn: turn.id.clone(), files, testimony: turn.testimony() };
             open.question = match call {
@@ -134,12 +142,15 @@ impl Voice {
 
     pub fn tool_done(&mut self, ticket: Ticket, output: ToolOutput) {
         let Some(call) = self.calls.open.iter_mut().find(|call| call.ticket == ticket) else { return };
-        let has_answered = matches!(output, ToolOutput::Decided { .. } | ToolOutput::Answered { .. });
-        if has_answered {
-            self.calls.settled = call.question.clone();
-        }
-        let has_delegated = matches!(output, ToolOutput::Accepted { .. } | ToolOutput::Duplicate { .. });
-        call.stage = Stage::Answered { needs_words: !has_answered && !has_delegated };
+        call.stage = Stage::Answered(match output {
+            ToolOutput::Sleeping => FollowUp::Never,
+            ToolOutput::Accepted { .. } | ToolOutput::Duplicate { .. } => FollowUp::IfSilent,
+            ToolOutput::Decided { .. } | ToolOutput::Answered { .. } => {
+                self.calls.settled = call.question.clone();
+                FollowUp::IfSilent
+            }
+            _ => FollowUp::Always,
+        });
         let call = call.id.clone();
         self.command(Command::Tell(Fact::ToolOutput { call, output }));
     }
@@ -151,12 +162,16 @@ impl Voice {
             let reply = self.replies.get(&response).filter(|reply| reply.is_live());
             let own = || self.calls.open.iter().filter(|call| call.response == response);
             if reply.is_some_and(|reply| !reply.is_generated)
-                || own().any(|call| !matches!(call.stage, Stage::Answered { .. }))
+                || own().any(|call| !matches!(call.stage, Stage::Answered(_)))
             {
                 return;
             }
-            let needs_words = own().any(|call| matches!(call.stage, Stage::Answered { needs_words: true }));
-            let is_owed = reply.is_some_and(|reply| needs_words || !reply.has_words());
+            let needed = own()
+                .filter_map(|call| if let Stage::Answered(needed) = call.stage { Some(needed) } else { None })
+                .max();
+            let is_owed = reply.is_some_and(|reply| {
+                needed >= Some(if reply.has_words() { FollowUp::Always } else { FollowUp::IfSilent })
+            });
             self.calls.open.retain(|call| call.response != response);
             if is_owed {
                 self.owe_follow_up(turn);

@@ -24,8 +24,7 @@ use crate::{
     outbox::{Batch, LeaseId, Receipt},
 };
 
-/// How long after the user's speech the provider's answer must start.
-const ANSWER_LIMIT_MS: Millis = 12_000;
+/// Longer than most providers' patience, since what was told before the request must be acknowledged first.
 const REQUEST_LIMIT_MS: Millis = 30_000;
 /// How long a turn waits for a connection, after which acting on it would surprise the user.
 const STALE_TURN_MS: Millis = 120_000;
@@ -77,6 +76,7 @@ pub(super) struct Floor {
     suspended: Option<Generation>,
     /// The last turn to be given to a new connection, so that no turn goes round for ever.
     retold: Option<Generation>,
+    corrected: Option<Generation>,
     asking: Option<Asking>,
     question_put: Option<QuestionId>,
     pub results_due: bool,
@@ -90,8 +90,8 @@ pub(super) struct Floor {
 }
 
 impl Floor {
-    pub fn expect_answer(&mut self, turn: Generation, now: Millis) {
-        self.owed = Some(Owed::ByProvider { turn, until: now + ANSWER_LIMIT_MS, is_wanted: true });
+    pub fn expect_answer(&mut self, turn: Generation, until: Millis) {
+        self.owed = Some(Owed::ByProvider { turn, until, is_wanted: true });
     }
 
     pub fn expect_no_answer(&mut self, to: Generation) {
@@ -100,6 +100,11 @@ impl Floor {
 
     pub fn forget_turns_before(&mut self, turn: Generation) {
         self.suspended.take_if(|suspended| *suspended < turn);
+    }
+
+    /// Whether there is a question to ask, or a result to tell.
+    pub fn has_news(&self) -> bool {
+        self.results_due || self.asking.as_ref().is_some_and(|asking| asking.is_due)
     }
 
     pub fn question_put(&self) -> Option<QuestionId> {
@@ -150,6 +155,14 @@ impl Voice {
 
     pub fn owe_follow_up(&mut self, turn: Generation) {
         self.owe(turn, Purpose::AfterTools);
+    }
+
+    /// Once a turn, and only if nothing has been done for it.
+    pub fn hold_to_promise(&mut self, turn: Generation) {
+        let has_acted = self.turns.get(turn).is_none_or(|turn| turn.has_acted);
+        if !has_acted && self.floor.corrected.replace(turn) != Some(turn) {
+            self.owe(turn, Purpose::KeepPromise);
+        }
     }
 
     /// The user has begun a turn.
@@ -314,7 +327,8 @@ impl Voice {
 
     fn is_nothing_under_way(&self) -> bool {
         let is_turn_open = self.floor.owed.is_some() || self.floor.suspended.is_some();
-        self.can_request() && !is_turn_open && self.replies.iter().next().is_none() && self.part != Part::Observer
+        let may_speak = self.part != Part::Observer && self.presence.is_attentive();
+        may_speak && self.can_request() && !is_turn_open && self.replies.iter().next().is_none()
     }
 
     fn quiet_from(&self) -> Millis {
@@ -342,8 +356,7 @@ impl Voice {
             }
         }
         self.floor.note.take_if(|(_, until)| *until <= self.now);
-        let is_asking = self.floor.asking.as_ref().is_some_and(|asking| asking.is_due);
-        let has_more = is_asking || self.floor.results_due || self.floor.note.is_some();
+        let has_more = self.floor.has_news() || self.floor.note.is_some();
         if has_more && !self.floor.is_claiming && self.is_nothing_under_way() {
             match self.quiet_from() <= self.now {
                 true => self.volunteer(),
@@ -394,7 +407,8 @@ impl Voice {
 
     fn request(&mut self, cause: Cause, purpose: Purpose) {
         self.command(Command::Respond(purpose.clone()));
-        self.floor.request = Some(Request { cause: Some(cause), purpose, until: self.now + REQUEST_LIMIT_MS });
+        let until = self.now + REQUEST_LIMIT_MS.max(self.provider.patience_ms);
+        self.floor.request = Some(Request { cause: Some(cause), purpose, until });
     }
 
     pub fn floor_timeout(&mut self) {

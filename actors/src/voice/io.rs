@@ -1,16 +1,20 @@
 //! All that a voice session can be told, and all that it can do.
 
+use std::sync::Arc;
+
 use qwenaudio_protocol::{
     Millis,
     audio::Audio,
     ids::{InputId, ResponseId, TaskId, TurnId},
     input::FileInfo,
+    presence::{ActionResult, Suspension},
     question::Question,
     realtime::{Command, Event, Medium},
     tools::{TaskBrief, ToolCall, ToolOutput},
     wire::{HistoryMessage, ServerEvent},
 };
 
+use super::presence::SleepSupport;
 use crate::{
     link::LinkStatus,
     outbox::{Batch, LeaseId, Receipt},
@@ -60,6 +64,15 @@ pub(crate) enum Input {
         settled: Option<Question>,
     },
     Progress(TaskBrief),
+    SleepSupport(SleepSupport),
+    /// From the client's own controls.
+    Sleep,
+    SleepRequested,
+    Wake,
+    /// The wake phrase was said, or cannot be listened for.
+    WakePhrase(Result<(), String>),
+    ActionDone(ActionResult),
+    Suspension(Arc<Suspension>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +94,8 @@ pub(super) enum Effect {
     CloseLink,
     /// The provider has stopped answering.
     ResetLink,
+    Asleep(bool),
+    ListenForWake(Audio),
     Record(HistoryMessage),
     Claim {
         heard: Vec<TaskId>,

@@ -17,6 +17,7 @@ use super::{
     calls::Calls,
     floor::Floor,
     io::{Effect, Input, Part},
+    presence::Presence,
     replies::{Fate, Replies},
     turns::Turns,
 };
@@ -42,6 +43,7 @@ pub(super) struct Voice {
     pub replies: Replies,
     pub calls: Calls,
     pub floor: Floor,
+    pub presence: Presence,
     /// The time of the input being handled.
     pub now: Millis,
     pub effects: VecDeque<Effect>,
@@ -60,6 +62,7 @@ impl Voice {
             replies: Replies::default(),
             calls: Calls::default(),
             floor: Floor::default(),
+            presence: Presence::default(),
             now: 0,
             effects: VecDeque::new(),
             shown_state: None,
@@ -87,13 +90,20 @@ impl Voice {
             Input::LeaseEnded(lease) => self.lease_ended(lease),
             Input::Question { first, ask, settled } => self.set_question(first, ask, settled),
             Input::Progress(brief) => self.note_progress(brief),
+            Input::SleepSupport(support) => self.presence.support = support,
+            Input::Sleep => self.sleep(),
+            Input::SleepRequested => self.request_sleep(),
+            Input::Wake => self.wake(),
+            Input::WakePhrase(heard) => self.wake_phrase(heard),
+            Input::ActionDone(result) => self.action_done(&result),
+            Input::Suspension(suspension) => self.suspend(&suspension),
         }
         self.settle();
     }
 
     pub fn deadline(&self) -> Option<Millis> {
         let parts = [self.turns.deadline(), self.replies.deadline(), self.calls.deadline(), self.floor.deadline()];
-        parts.into_iter().flatten().min()
+        parts.into_iter().flatten().chain(self.presence.deadline()).min()
     }
 
     pub fn handle_timeout(&mut self, now: Millis) {
@@ -107,6 +117,7 @@ impl Voice {
     fn settle(&mut self) {
         self.release_calls();
         self.finish_replies();
+        self.settle_presence();
         self.take_floor();
         self.show_state();
     }
@@ -129,29 +140,43 @@ impl Voice {
     }
 
     fn hear(&mut self, audio: Audio) {
-        if self.part == (Part::Holder { microphone: true }) {
-            self.turns.note_sign_of_life(self.now);
-            self.command(Command::Audio(audio));
+        if self.part != (Part::Holder { microphone: true }) || self.presence.is_suspended {
+            return;
         }
+        if self.presence.is_asleep() {
+            return self.effects.push_back(Effect::ListenForWake(audio));
+        }
+        self.turns.note_sign_of_life(self.now);
+        self.command(Command::Audio(audio));
     }
 
     fn take_part(&mut self, part: Part) {
         let before = std::mem::replace(&mut self.part, part);
         if before.medium() != part.medium() || (part == Part::Observer && before != part) {
-            self.stop_replies(Fate::Lost, |_| true);
-            self.lose_link(Downtime::Closed);
-            (self.link, self.shown_connected) = (Link::Closed, false);
-            self.effects.push_back(Effect::CloseLink);
+            self.close_link();
         }
-        if part == (Part::Holder { microphone: false }) && self.turns.is_speaking() {
-            // Without more audio the provider would never see the turn end.
+        if part == (Part::Holder { microphone: false }) {
+            self.end_speech_with_silence();
+        }
+        if part != Part::Observer && self.link != Link::Up && !self.presence.is_asleep() {
+            self.open_link();
+        }
+    }
+
+    /// Without more audio the provider would never see the turn end.
+    pub fn end_speech_with_silence(&mut self) {
+        if self.turns.is_speaking() {
             let bytes = self.provider.input_sample_rate as usize * 2 * SILENCE_CHUNK_MS / 1000;
             let silence = Effect::Provider(Command::Audio(Audio::from_pcm(vec![0; bytes])));
             self.effects.extend(std::iter::repeat_n(silence, CLOSING_SILENCE_MS / SILENCE_CHUNK_MS));
         }
-        if part != Part::Observer && self.link != Link::Up {
-            self.open_link();
-        }
+    }
+
+    pub fn close_link(&mut self) {
+        self.stop_replies(Fate::Lost, |_| true);
+        self.lose_link(Downtime::Closed);
+        (self.link, self.shown_connected) = (Link::Closed, false);
+        self.effects.push_back(Effect::CloseLink);
     }
 
     /// Also makes a link that is backing off, or has given up, try again now.
@@ -208,7 +233,7 @@ impl Voice {
         self.lose_link(Downtime::Passing);
     }
 
-    fn show_connection(&mut self, state: ConnectionState, message: Option<String>) {
+    pub fn show_connection(&mut self, state: ConnectionState, message: Option<String>) {
         self.tell(ServerEvent::Connection { state, provider: self.provider.key.clone(), message });
     }
 

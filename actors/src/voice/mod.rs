@@ -4,12 +4,21 @@ mod calls;
 mod floor;
 mod io;
 mod machine;
+mod presence;
+mod promises;
 mod replies;
 mod tools;
 mod turns;
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
+
 pub(crate) use io::{Input, Part, Playback};
-use qwenaudio_protocol::{Millis, ids::SessionId, wire::ServerEvent};
+pub(crate) use presence::SleepSupport;
+use qwenaudio_protocol::{Millis, audio::Audio, ids::SessionId, wire::ServerEvent};
+use tokio::sync::mpsc;
 
 use self::{io::Effect, machine::Voice};
 use crate::{
@@ -21,8 +30,10 @@ use crate::{
     locale::Locale,
     outbox::{self, LeaseId, Offer, Receipt},
     owner,
-    supervision::{ActorId, Addr, Behavior, Context, Exit, Fault, Kind},
+    supervision::{ActorId, Addr, Behavior, Context, Exit, Fault, Job, Kind},
 };
+
+const WAKE_QUEUE: usize = 256;
 
 pub(crate) enum Msg {
     Input(Input),
@@ -42,6 +53,8 @@ pub(crate) struct Surroundings {
     pub session: SessionId,
     pub history: History,
     pub sink: Sink,
+    /// Kept with the socket, so that no restart opens the microphone to a provider.
+    pub is_asleep: Arc<AtomicBool>,
     pub owner: Addr<owner::Msg>,
     pub lane: Addr<lane::Msg>,
     pub outbox: Addr<outbox::Msg>,
@@ -54,13 +67,23 @@ pub(crate) struct VoiceActor {
     link: Option<Addr<link::Msg>>,
     connection: Option<Serial>,
     lease: Option<(LeaseId, Addr<Receipt>)>,
+    wake_listener: Option<(mpsc::Sender<Audio>, Job)>,
 }
 
 impl VoiceActor {
     pub fn new(around: Surroundings) -> Self {
-        let Services { limits, realtime, ids, .. } = &around.services;
-        let voice = Voice::new(*limits, realtime.describe(), ids.rng());
-        Self { voice, around, locale: Locale::default(), link: None, connection: None, lease: None }
+        let Services { limits, realtime, wake, ids, .. } = &around.services;
+        let mut voice = Voice::new(*limits, realtime.describe(), ids.rng());
+        voice.presence.wake_phrase = wake.as_ref().map(|wake| wake.phrase());
+        Self {
+            voice,
+            around,
+            locale: Locale::default(),
+            link: None,
+            connection: None,
+            lease: None,
+            wake_listener: None,
+        }
     }
 
     fn to_link(&self, msg: link::Msg) {
@@ -77,6 +100,22 @@ impl VoiceActor {
                 Effect::OpenLink(medium) => self.to_link(link::Msg::Open(medium, self.locale.clone())),
                 Effect::CloseLink => self.to_link(link::Msg::Close),
                 Effect::ResetLink => self.to_link(link::Msg::Reset),
+                Effect::Asleep(is_asleep) => {
+                    self.around.is_asleep.store(is_asleep, Relaxed);
+                    self.wake_listener = self.around.services.wake.clone().filter(|_| is_asleep).map(|wake| {
+                        let ((microphone, audio), rate) =
+                            (mpsc::channel(WAKE_QUEUE), self.voice.provider.input_sample_rate);
+                        (
+                            microphone,
+                            ctx.job(async move { Some(Msg::Input(Input::WakePhrase(wake.listen(rate, audio).await))) }),
+                        )
+                    });
+                }
+                Effect::ListenForWake(audio) => {
+                    if let Some((microphone, _)) = &self.wake_listener {
+                        let _ = microphone.try_send(audio);
+                    }
+                }
                 Effect::Record(message) => {
                     // The store logs a failure, and the talk goes on without its record.
                     let recorded = self.around.history.record(message);
@@ -109,7 +148,10 @@ impl Behavior for VoiceActor {
         let (around, voice) = (self.around.clone(), ctx.addr().clone());
         let name = self.voice.provider.key.clone();
         self.link = Some(ctx.supervise(name, move || LinkActor::new(around.clone(), voice.clone())));
-        self.voice.show_state();
+        self.voice.handle(Input::Suspension(self.around.services.suspension.load_full()), ctx.now());
+        if self.around.is_asleep.load(Relaxed) {
+            self.voice.handle(Input::Sleep, ctx.now());
+        }
         self.perform(ctx);
         Ok(())
     }
@@ -159,6 +201,7 @@ impl Behavior for VoiceActor {
             Part::Holder { microphone: true } => "holds the voice",
             Part::Holder { microphone: false } => "holds the voice, microphone off",
         };
+        let part = if self.voice.presence.is_asleep() { "asleep" } else { part };
         format!("{part}, {:?}, turn {}", self.voice.state(), self.voice.turns.generation().0).to_lowercase()
     }
 }

@@ -12,6 +12,7 @@ use qwenaudio_protocol::{
 use super::{
     io::{Effect, Playback},
     machine::Voice,
+    promises::promises_action,
     turns::Generation,
 };
 use crate::outbox::{LeaseId, Receipt};
@@ -235,6 +236,10 @@ impl Voice {
         reply.is_shown |= !reply.has_audio;
         let done = ServerEvent::AudioDone { response_id: id.clone(), turn_id: reply.context.turn_id.clone() };
         if end == ResponseEnd::Completed {
+            if let Some(turn) = reply.cause.turn().filter(|_| promises_action(&reply.text) && !self.calls.are_open(id))
+            {
+                self.hold_to_promise(turn);
+            }
             self.show_final(index);
         }
         self.tell(done);

@@ -1,6 +1,6 @@
 //! Carries out the model's tool calls.
 
-use std::time::Duration;
+use std::{future::ready, time::Duration};
 
 use futures::{
     FutureExt,
@@ -8,16 +8,17 @@ use futures::{
 };
 use qwenaudio_protocol::{
     Millis,
-    ids::{QuestionId, TaskId},
-    tools::{ErrorCode, TaskBrief, ToolCall, ToolError, ToolOutput},
+    ids::{InputId, QuestionId, TaskId},
+    tools::{ErrorCode, TaskBrief, Timed, ToolCall, ToolError, ToolOutput},
 };
 
 use super::{Surroundings, io::ToolJob};
 use crate::{
-    lane::{self, Pick, Request, Settled},
+    lane::{self, Pick, Request, Settled, When},
     locale::{Locale, rfc3339},
     owner,
     permission::{Ruling, Submission},
+    records::Plan,
     supervision::{Addr, Gone},
 };
 
@@ -35,25 +36,21 @@ type Running = BoxFuture<'static, Result<ToolOutput, ToolError>>;
 /// A call's first message is sent before this returns, so that calls take effect in order.
 pub(super) fn run(job: ToolJob, around: &Surroundings, locale: &Locale) -> impl Future<Output = ToolOutput> + use<> {
     let ToolJob { call, turn, files, testimony } = job;
-    let lane = &around.lane;
+    let (lane, id, now) = (&around.lane, around.services.ids.task(), around.services.clock.now());
+    let submit = |objective, plan, refs| {
+        let (id, session, turn) = (id.clone(), around.session.clone(), Some(turn));
+        submit(&around.owner, Request { id, session, turn, retry_of: None, objective, plan }, refs)
+    };
     let running: Running = match call {
-        ToolCall::SpawnThinking { objective, input_refs } => {
-            let id = around.services.ids.task();
-            let request = Request {
-                id: id.clone(),
-                session: around.session.clone(),
-                turn: Some(turn),
-                retry_of: None,
-                objective,
-            };
-            let refs = [files, input_refs].concat();
-            let submitted = around.owner.ask(move |reply| owner::Msg::Submit(request.clone(), refs.clone(), reply));
-            async move {
-                let task_id = submitted.await??;
-                Ok(if task_id == id { ToolOutput::Accepted { task_id } } else { ToolOutput::Duplicate { task_id } })
+        ToolCall::SpawnThinking { objective, input_refs } => submit(objective, None, [files, input_refs].concat()),
+        ToolCall::ScheduleReminder { reminder, execute_at, delay_seconds, action, recurrence } => {
+            match Plan::new(&When { execute_at, delay_seconds, recurrence }, action, id.clone(), locale, now) {
+                Ok(plan) => submit(reminder, Some(plan), if action == Timed::Task { files } else { Vec::new() }),
+                Err(error) => ready(Err(error)).boxed(),
             }
-            .boxed()
         }
+        // The session's own state machine has already taken it up.
+        ToolCall::EnterSleep {} => ready(Ok(ToolOutput::Sleeping)).boxed(),
         ToolCall::GetAgentTaskStatus { task_id, list_all } => {
             let tasks = briefs(lane, task_id.map_or(if list_all { Pick::All } else { Pick::Latest }, Pick::One));
             async { Ok(ToolOutput::Tasks { tasks: tasks.await? }) }.boxed()
@@ -61,7 +58,7 @@ pub(super) fn run(job: ToolJob, around: &Surroundings, locale: &Locale) -> impl 
         ToolCall::CancelAgentTask { task_id, all } => {
             cancel(lane.clone(), task_id.map_or(if all { Pick::Active } else { Pick::Latest }, Pick::One)).boxed()
         }
-        ToolCall::GetCurrentTime {} => std::future::ready(Ok(time(around.services.clock.now(), locale))).boxed(),
+        ToolCall::GetCurrentTime {} => ready(Ok(time(now, locale))).boxed(),
         ToolCall::RespondPermission { permission_id, decision, evidence } => answer(
             lane,
             Some(permission_id),
@@ -79,6 +76,19 @@ pub(super) fn run(job: ToolJob, around: &Surroundings, locale: &Locale) -> impl 
         }
     };
     running.map(|output| output.unwrap_or_else(ToolOutput::Failed))
+}
+
+fn submit(owner: &Addr<owner::Msg>, request: Request, refs: Vec<InputId>) -> Running {
+    let (id, timing) = (request.id.clone(), request.plan.as_ref().map(Plan::timing));
+    let submitted = owner.ask(move |reply| owner::Msg::Submit(request.clone(), refs.clone(), reply));
+    async move {
+        Ok(match (submitted.await??, timing) {
+            (task_id, _) if task_id != id => ToolOutput::Duplicate { task_id },
+            (task_id, Some(timing)) => ToolOutput::Scheduled { task_id, timing },
+            (task_id, None) => ToolOutput::Accepted { task_id },
+        })
+    }
+    .boxed()
 }
 
 fn briefs(lane: &Addr<lane::Msg>, pick: Pick) -> impl Future<Output = Result<Vec<TaskBrief>, Gone>> + use<> {

@@ -178,6 +178,7 @@ impl Voice {
             is_told: is_spoken,
         };
         self.barge_in();
+        self.presence.stay_awake();
         self.tell(ServerEvent::TurnStarted { turn_id: turn.id.clone() });
         self.turns.recent.drain(..self.turns.recent.len().saturating_sub(REMEMBERED - 1));
         self.turns.recent.push_back(turn);
@@ -210,7 +211,7 @@ impl Voice {
             _ => return,
         }
         if turn.generation == latest {
-            self.floor.expect_answer(latest, now);
+            self.floor.expect_answer(latest, now + self.provider.patience_ms);
         }
     }
 
@@ -258,6 +259,7 @@ impl Voice {
         if self.untold_turns().count() >= MAX_UNTOLD {
             return self.complain("The voice is not connected yet, and earlier messages are still waiting for it.");
         }
+        self.wake();
         let generation = self.begin_turn(None, Content::Said(text), files);
         self.owe_answer(generation);
         self.show_state();

@@ -115,6 +115,7 @@ pub fn cue(purpose: &Purpose) -> Option<(Cue, Vec<&str>)> {
     Some(match purpose {
         Purpose::Answer | Purpose::AfterTools => return None,
         Purpose::Resume => (Cue::Resume, Vec::new()),
+        Purpose::KeepPromise => (Cue::KeepPromise, Vec::new()),
         Purpose::Announce(tasks) => (Cue::Announce, ids(tasks)),
         Purpose::Recap(tasks) => (Cue::Recap, ids(tasks)),
         Purpose::Progress(task) => (Cue::Progress, vec![task.task_id.as_str()]),

@@ -51,6 +51,7 @@ impl RealtimePort for Cloud {
             label: dialect.label.into(),
             model: self.service.model.clone(),
             input_sample_rate: dialect.input_sample_rate,
+            patience_ms: dialect.patience_ms,
         }
     }
 

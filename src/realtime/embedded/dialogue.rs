@@ -85,6 +85,8 @@ impl Dialogue {
                 // An output that is still to come must find its call.
                 _ => return Move::Pass,
             },
+            // It promises only what a tool has accepted.
+            Purpose::KeepPromise => return Move::Pass,
             Purpose::Announce(tasks) => Move::Say(wording::results(&tasks, self.medium)),
             Purpose::Recap(tasks) => Move::Say(wording::recap(&tasks)),
             Purpose::Progress(task) => Move::Say(wording::progress(&task)),

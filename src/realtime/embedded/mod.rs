@@ -41,6 +41,7 @@ impl RealtimePort for Embedded {
             label: "Embedded voice".into(),
             model: "moonshine-base + piper-ljspeech-medium".into(),
             input_sample_rate: SAMPLE_RATE,
+            patience_ms: 12_000,
         }
     }
 

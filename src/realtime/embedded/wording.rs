@@ -7,7 +7,7 @@ use qwenaudio_protocol::{
     realtime::Medium,
     task::TaskStatus,
     text,
-    tools::{TaskBrief, ToolOutput},
+    tools::{TaskBrief, Timed, ToolOutput},
 };
 use qwenaudio_speech::{
     hearing::Endpointer,
@@ -61,7 +61,8 @@ pub fn tool_output(output: &ToolOutput, intent: Intent) -> Option<String> {
         ToolOutput::Decided { decision: Decision::Reject, .. } => "I've refused it.".into(),
         ToolOutput::Answered { .. } => "I've passed that on.".into(),
         ToolOutput::Failed(error) => text::line(&error.user_message, RESULT_CHARS),
-        ToolOutput::Superseded => return None,
+        ToolOutput::Scheduled { .. } => "That is scheduled.".into(),
+        ToolOutput::Superseded | ToolOutput::Sleeping => return None,
     })
 }
 
@@ -84,6 +85,7 @@ fn status(tasks: &[TaskBrief]) -> String {
 fn standing(task: &TaskBrief) -> String {
     let name = name(task);
     match (task.task_status, &task.waiting_for) {
+        (TaskStatus::Scheduled, _) => format!("{name} is scheduled."),
         (TaskStatus::Queued, _) => format!("{name} is waiting its turn."),
         (TaskStatus::Cancelling, _) => format!("{name} is being stopped."),
         (TaskStatus::Cancelled, _) => format!("{name} was cancelled."),
@@ -109,6 +111,7 @@ pub fn progress(task: &TaskBrief) -> String {
 pub fn results(tasks: &[TaskBrief], medium: Medium) -> String {
     let report = |task: &TaskBrief| {
         let opening = match (tasks.len(), task.task_status) {
+            _ if task.timing.as_ref().is_some_and(|timing| timing.action == Timed::Reminder) => "A reminder:".into(),
             (1, TaskStatus::Completed) => "The agent has finished.".into(),
             _ => standing(task),
         };

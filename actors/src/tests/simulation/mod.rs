@@ -83,10 +83,10 @@ impl Simulation {
         self.ledger.note(format!("the agent does {act} on {}", task.id));
         let publish = |update| self.world.agent.listeners.publish(&task, update);
         match act {
-            0..5 if run.is_told_to_stop => run.end(Err(BackendError::Cancelled)),
-            0..4 => run.end(Ok("done")),
-            4 => run.end(Err(BackendError::Failed("broken".into()))),
-            5..9 => {
+            _ if run.is_told_to_stop && act < 4 => run.end(Err(BackendError::Cancelled)),
+            0 | 1 => run.end(Ok("done")),
+            2 => run.end(Err(BackendError::Failed("broken".into()))),
+            3..9 => {
                 let id = format!("p{}", self.ledger.questions.len());
                 self.ledger.questions.insert(id.as_str().into(), task.clone());
                 publish(Update::Asked(permission(&task.id, &id)));

@@ -63,7 +63,11 @@ impl Person {
             let is_unprompted =
                 matches!(command, Command::Respond(Purpose::Announce(_) | Purpose::Recap(_) | Purpose::Ask(_)));
             assert!(!is_unprompted || !matches!(self.model.speech, Some((_, true, _))), "it speaks over the user");
-            if let Command::Tell(Fact::ToolOutput { output: ToolOutput::Accepted { task_id }, .. }) = &command {
+            if let Command::Tell(Fact::ToolOutput {
+                output: ToolOutput::Accepted { task_id } | ToolOutput::Scheduled { task_id, .. },
+                ..
+            }) = &command
+            {
                 ledger.accepted.insert(task_id.clone());
             }
             self.model.inbox.push_back(command);
@@ -210,6 +214,9 @@ impl Person {
             if said == "Work." {
                 let objective = self.caller.fresh();
                 self.call(response, ToolCall::SpawnThinking { objective, input_refs: Vec::new() });
+            } else if said == "Later." {
+                let arguments = r#"{"reminder": "rest", "delay_seconds": 3}"#;
+                self.call(response, ToolCall::parse("schedule_reminder", arguments).unwrap());
             }
         }
     }
@@ -225,6 +232,8 @@ impl Person {
                     let said = [
                         Some("Work."),
                         Some("Work."),
+                        Some("Later."),
+                        Some("Yes."),
                         Some("Yes."),
                         Some("Yes."),
                         Some("No, not yes."),
@@ -239,7 +248,7 @@ impl Person {
 
     /// Starts something new.
     pub fn act(&mut self, rng: &mut Rng, ledger: &mut Ledger) {
-        let (act, name): (_, UtteranceId) = (rng.u8(..16), self.caller.fresh());
+        let (act, name): (_, UtteranceId) = (rng.u8(..18), self.caller.fresh());
         ledger.note(format!("{name} does {act}"));
         match act {
             0..9 if self.holds_voice && self.model.speech.is_none() && self.caller.line.is_some() => {
@@ -252,6 +261,8 @@ impl Person {
             11 => self.caller.send(ClientEvent::Mute),
             12 | 13 => self.caller.send(ClientEvent::Unmute { takeover: rng.bool() }),
             14 => self.stop_generating(ResponseEnd::Failed),
+            15 => self.caller.send(ClientEvent::Sleep),
+            16 => self.caller.send(ClientEvent::Wake),
             _ => {
                 self.caller.hang_up(if rng.bool() { Closed::Expired } else { Closed::Dropped("Gone.".into()) });
                 self.model = Model::default();

@@ -58,7 +58,7 @@ impl Caller {
     }
 
     pub fn emit(&self, event: Event) {
-        self.line.as_ref().map(|line| line.events.send(event));
+        self.line.as_ref().map(|line| line.events.send(event).is_ok());
     }
 
     pub fn hang_up(&mut self, why: Closed) {

@@ -11,10 +11,11 @@ use std::{
 use arc_swap::ArcSwap;
 use async_trait::async_trait;
 use qwenaudio_protocol::{
+    audio::Audio,
     backend::*,
     ids::QuestionId,
     question::InputAnswer,
-    realtime::{Closed, Command, Event, Provider, RealtimePort, Setup},
+    realtime::{Closed, Command, Event, Provider, RealtimePort, Setup, WakePort},
 };
 use tokio::sync::{mpsc, oneshot};
 
@@ -83,7 +84,13 @@ pub struct Switchboard(pub ArcSwap<BTreeMap<String, mpsc::UnboundedSender<Line>>
 #[async_trait]
 impl RealtimePort for Switchboard {
     fn describe(&self) -> Provider {
-        Provider { key: "fake".into(), label: "Fake".into(), model: "fake".into(), input_sample_rate: 16_000 }
+        Provider {
+            key: "fake".into(),
+            label: "Fake".into(),
+            model: "fake".into(),
+            input_sample_rate: 16_000,
+            patience_ms: 12_000,
+        }
     }
 
     async fn converse(&self, setup: Setup, commands: mpsc::Receiver<Command>, out: mpsc::Sender<Event>) -> Closed {
@@ -94,6 +101,21 @@ impl RealtimePort for Switchboard {
             let _ = out.send(event).await;
         }
         closed.await.unwrap_or(Closed::Dropped("The line went dead.".into()))
+    }
+}
+
+/// Hears its phrase in any frame that is not silent.
+pub struct KeenEar;
+
+#[async_trait]
+impl WakePort for KeenEar {
+    fn phrase(&self) -> String {
+        "hey there".into()
+    }
+
+    async fn listen(&self, _: u32, mut microphone: mpsc::Receiver<Audio>) -> Result<(), String> {
+        while microphone.recv().await.ok_or("no more audio")?.pcm().iter().all(|byte| *byte == 0) {}
+        Ok(())
     }
 }
 

@@ -18,7 +18,7 @@ use qwenaudio_protocol::{
 use tokio::sync::mpsc;
 
 use self::fakes::{Call, FakeAgent, Finish, MemoryDisk, Switchboard};
-use crate::{Clock, Gateway, Ids, Parts};
+use crate::{Clock, Gateway, Ids, Notification, Parts};
 
 /// 2030-03-08T12:00:00Z, a Friday.
 pub const EPOCH: Millis = 1_899_201_600_000;
@@ -57,6 +57,7 @@ pub struct World {
     pub agent: Arc<FakeAgent>,
     switchboard: Arc<Switchboard>,
     calls: mpsc::UnboundedReceiver<Call>,
+    pub notifications: mpsc::UnboundedReceiver<Notification>,
     /// Every `submit` so far.
     pub runs: Vec<Run>,
     pub consents: Vec<(QuestionId, Consent)>,
@@ -83,18 +84,20 @@ impl World {
         let (disk, switchboard) = (Arc::<MemoryDisk>::default(), Arc::<Switchboard>::default());
         let (sender, calls) = mpsc::unbounded_channel();
         let agent = Arc::new(FakeAgent { calls: sender, listeners: Default::default(), remembers: false.into() });
-        let port = agent.clone();
+        let (port, (desktop, notifications)) = (agent.clone(), mpsc::unbounded_channel());
         let parts = Parts {
             limits,
             storage: disk.clone(),
             realtime: switchboard.clone(),
+            wake: None,
+            notify: Some(Arc::new(move |notification| drop(desktop.send(notification)))),
             backend: Some(Arc::new(move |_| port.clone())),
             clock: Clock::virtual_from(EPOCH),
             ids: Ids::counted(),
         };
         let gateway = Gateway::start(parts.clone()).await.unwrap();
         let (runs, consents, inputs) = Default::default();
-        Self { gateway, parts, disk, agent, switchboard, calls, runs, consents, inputs }
+        Self { gateway, parts, disk, agent, switchboard, calls, notifications, runs, consents, inputs }
     }
 
     /// Ends every actor where it stands, forgets all that was not synced, and starts again after `downtime`.
@@ -154,7 +157,7 @@ impl World {
         self.connect(session, Hello { text_only: Some(true), ..Hello::default() }).await
     }
 
-    async fn connect(&self, session: &str, hello: Hello) -> Caller {
+    pub async fn connect(&self, session: &str, hello: Hello) -> Caller {
         let mut caller = self.dial(OWNER, session, hello);
         caller.reconnect().await;
         caller

@@ -21,6 +21,7 @@ use super::{
 fn frames_with(text: &str) -> Vec<Value> {
     let task = TaskBrief {
         objective: text.into(),
+        timing: None,
         waiting_for: Some(text.into()),
         recent_updates: vec![text.into()],
         artifacts: vec![text.into()],

@@ -80,6 +80,7 @@ pub fn result(outcome: &str) -> TaskBrief {
         task_status: TaskStatus::Completed,
         objective: "check the build".into(),
         elapsed_ms: 4000,
+        timing: None,
         waiting_for: None,
         recent_updates: Vec::new(),
         outcome: Some(outcome.into()),

@@ -306,6 +306,7 @@ fn the_tools_on_offer_are_the_calls_that_the_gateway_takes() {
         let samples = |schema: &Value| match (schema["enum"].as_array(), schema["type"].as_str().unwrap()) {
             (Some(choices), _) => choices.clone(),
             (_, "string") => vec![json!("x")],
+            (_, "integer") => vec![json!(1)],
             (_, "boolean") => vec![json!(true)],
             (_, "array") => vec![json!(["x"])],
             _ => vec![json!({ "x": 1 })],
@@ -318,10 +319,15 @@ fn the_tools_on_offer_are_the_calls_that_the_gateway_takes() {
             let without = parse(&arguments);
             let is_required = tool.parameters["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
             assert_eq!(without.is_err(), is_required, "{}: {name}", tool.name);
+            let mut parsed = Vec::new();
             for sample in samples(schema) {
                 arguments.insert(name.clone(), sample);
-                assert!(parse(&arguments).is_ok() && parse(&arguments) != without, "{}: {name}", tool.name);
+                let call = parse(&arguments);
+                assert!(call.is_ok() && !parsed.contains(&call), "{}: {name}", tool.name);
+                parsed.push(call);
             }
+            // One of several choices may be the default.
+            assert!(parsed.iter().any(|call| *call != without), "{}: {name}", tool.name);
         }
     }
 }

@@ -127,6 +127,7 @@ fn task(objective: &str, task_status: TaskStatus, outcome: Option<&str>) -> Task
         task_status,
         objective: objective.into(),
         elapsed_ms: 130_000,
+        timing: None,
         waiting_for: None,
         recent_updates: Vec::new(),
         outcome: outcome.map(Into::into),
