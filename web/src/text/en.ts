@@ -121,6 +121,7 @@ export const en = {
   question: 'The agent has a question',
   forTask: (objective: string) => `For: ${objective}`,
   moreWaiting: (count: number) => `${count} more waiting`,
+  scrollForMore: 'There is more: scroll to read it all.',
   decision: { once: 'Allow once', always: 'Always allow', reject: 'Reject' },
   alwaysMeans: 'Allows everything that the agent asks in this conversation, until you revoke it',
   answer: 'Answer',

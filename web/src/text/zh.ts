@@ -117,6 +117,7 @@ export const zh: typeof en = {
   question: '智能体有个问题',
   forTask: (objective) => `任务：${objective}`,
   moreWaiting: (count) => `还有 ${count} 项`,
+  scrollForMore: '内容较长，请滚动查看全部。',
   decision: { once: '允许一次', always: '始终允许', reject: '拒绝' },
   alwaysMeans: '允许智能体在本次对话中的所有请求，直到你撤销',
   answer: '回答',

@@ -2,6 +2,7 @@ import { ArrowDown } from 'lucide-preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Message } from '../state/conversation';
 import { locale, t } from '../text';
+import { en } from '../text/en';
 import { IconButton } from './buttons';
 import type { View } from './hooks';
 import { OutcomeCard } from './Outcome';
@@ -62,13 +63,15 @@ function MessageRow({ message }: { message: Message }) {
 
 function Welcome({ state }: View) {
   const hasAgent = state.health?.backend.enabled;
+  // The embedded voice understands English only.
+  const { workExamples, chatExamples } = state.health?.realtimeProvider === 'embedded' ? en : t;
   return (
     <div class="welcome">
       <h2>{t.welcome}</h2>
       <p>{hasAgent ? t.welcomeDetail : t.noAgent}</p>
       <h3 class="label">{t.trySaying}</h3>
       <ul>
-        {[...(hasAgent ? t.workExamples : []), ...t.chatExamples].map((example) => (
+        {[...(hasAgent ? workExamples : []), ...chatExamples].map((example) => (
           <li key={example}>“{example}”</li>
         ))}
       </ul>
@@ -80,24 +83,30 @@ export function Conversation(view: View) {
   const { session, state } = view;
   const entries = useMemo(() => state.entries.filter((e) => e.kind === 'outcome' || e.text), [state.entries]);
   const { ref, onScroll, following, setFollowing } = useFollow(entries);
+  const lastTurn = entries.findLast((entry) => entry.kind === 'message' && entry.role === 'user')?.id;
+  // Whoever has just said something wants to see the answer.
+  useLayoutEffect(() => setFollowing(true), [lastTurn, setFollowing]);
   const [first, setFirst] = useState(0);
   // The window slides only at the end of the log, so that nothing moves under a user who is reading.
   const start = following ? Math.max(0, entries.length - PAGE) : first;
-  useLayoutEffect(() => setFirst(start), [start]);
+  const fromEnd = useRef(0);
+  useLayoutEffect(() => {
+    setFirst(start);
+    if (ref.current && fromEnd.current) ref.current.scrollTop = ref.current.scrollHeight - fromEnd.current;
+    fromEnd.current = 0;
+  }, [ref, start]);
+  const showEarlier = () => {
+    if (ref.current) fromEnd.current = ref.current.scrollHeight - ref.current.scrollTop;
+    setFollowing(false);
+    setFirst(Math.max(0, start - PAGE));
+  };
 
   return (
     <div class="conversation">
       <section ref={ref} class="scroller" aria-label={t.conversation} tabIndex={0} onScroll={onScroll}>
         {state.loaded && entries.length === 0 && <Welcome {...view} />}
         {start > 0 && (
-          <button
-            type="button"
-            class="button earlier"
-            onClick={() => {
-              setFollowing(false);
-              setFirst(Math.max(0, start - PAGE));
-            }}
-          >
+          <button type="button" class="button earlier" onClick={showEarlier}>
             {t.showEarlier}
           </button>
         )}

@@ -6,7 +6,7 @@ import { page } from '../page';
 import { locale, t } from '../text';
 import type { Grant } from '../wire';
 import { IconButton } from './buttons';
-import { useCommand, useNow, type View } from './hooks';
+import { useCommand, useLasting, useNow, type View } from './hooks';
 
 interface NoticeProps {
   text: string;
@@ -43,6 +43,7 @@ function GrantNotice({ session, grant }: Pick<View, 'session'> & { grant: Grant 
 /** Whatever is wrong, with its fix, and whatever stands that the user should not forget. */
 export function Notices({ session, state: { gateway, voice, health, error, grants } }: View) {
   const [dismissedFault, setDismissedFault] = useState<string>();
+  const isSoundHeld = useLasting(voice.wanted && voice.microphone !== 'closed' && !voice.speakerRunning);
   if (gateway === 'offline') return <Notice isFault text={t.gatewayDown} />;
   const fault = voice.microphone === 'open' || voice.microphone === 'closed' ? undefined : voice.microphone;
   return (
@@ -58,7 +59,7 @@ export function Notices({ session, state: { gateway, voice, health, error, grant
           <IconButton icon={X} label={t.dismiss} onClick={() => setDismissedFault(fault)} />
         </Notice>
       )}
-      {voice.wanted && voice.microphone !== 'closed' && !voice.speakerRunning && (
+      {isSoundHeld && (
         <Notice text={t.soundBlocked}>
           <button type="button" class="button" onClick={() => session.devices.resumeSound()}>
             {t.enableSound}

@@ -1,4 +1,5 @@
 import { MessageCircleQuestion, ShieldQuestion } from 'lucide-preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { api } from '../gateway/api';
 import { askingTasks } from '../state/status';
 import { t } from '../text';
@@ -10,8 +11,23 @@ import { KEYS, useShortcut } from './shortcuts';
 
 const DECISIONS: Decision[] = ['once', 'always', 'reject'];
 
+/** Whether an element holds more than it shows. Many systems hide the scroll bar that would say so. */
+function useOverflow() {
+  const ref = useRef<HTMLDivElement>(null);
+  const [overflows, setOverflows] = useState(false);
+  useLayoutEffect(() => {
+    const element = ref.current;
+    if (!element) return;
+    const observer = new ResizeObserver(() => setOverflows(element.scrollHeight > element.clientHeight + 1));
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+  return { ref, overflows };
+}
+
 function PermissionForm({ session, state, permission }: View & { permission: Permission }) {
   const [busy, run] = useCommand(session);
+  const { ref, overflows } = useOverflow();
   const { command, paths, description } = permission.operation;
   const decide = (decision: Decision) => run(() => api.decide(permission.id, decision));
   useShortcut(KEYS.once, () => decide('once'));
@@ -19,11 +35,12 @@ function PermissionForm({ session, state, permission }: View & { permission: Per
   useShortcut(KEYS.reject, () => decide('reject'));
   return (
     <>
-      <div class="question-body" tabIndex={0}>
+      <div ref={ref} class="question-body" tabIndex={0}>
         <pre class="command">{revealHidden(command ?? (paths.join('\n') || permission.summary))}</pre>
         {command && paths.length > 0 && <pre class="muted">{revealHidden(paths.join('\n'))}</pre>}
         {description && <p class="muted">{description}</p>}
       </div>
+      {overflows && <small>{t.scrollForMore}</small>}
       <div class="actions">
         {DECISIONS.map((decision) => (
           <button

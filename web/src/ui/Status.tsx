@@ -70,9 +70,10 @@ export function Status({ state }: { state: State }) {
   const label = `${t.status}. ${parts.map(({ name, word }) => `${name}: ${word}`).join('. ')}`;
   return (
     <>
-      <button type="button" class="lights" popovertarget="status" aria-label={label}>
+      <button type="button" class="lights" popovertarget="status">
+        <span class="for-readers">{label}</span>
         {parts.map(({ name, tone, word }, index) => (
-          <span key={index} title={`${name}: ${word}`}>
+          <span key={index} aria-hidden="true" title={`${name}: ${word}`}>
             <i class="dot" data-tone={tone} />
             <span class="light-name">{name}</span>
           </span>

@@ -1,4 +1,4 @@
-import { AudioLines, Mic, MicOff, Power, Square } from 'lucide-preact';
+import { AudioLines, Mic, MicOff, Power, CircleStop } from 'lucide-preact';
 import { voicePresence } from '../state/status';
 import { t } from '../text';
 import { IconButton } from './buttons';
@@ -56,7 +56,12 @@ export function VoiceButtons(view: View) {
       </button>
       <MicrophoneButton {...view} />
       {(activity === 'speaking' || activity === 'processing') && (
-        <IconButton icon={Square} label={t.interrupt} aria-keyshortcuts="Escape" onClick={() => session.interrupt()} />
+        <IconButton
+          icon={CircleStop}
+          label={t.interrupt}
+          aria-keyshortcuts="Escape"
+          onClick={() => session.interrupt()}
+        />
       )}
     </>
   );

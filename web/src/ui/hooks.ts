@@ -27,6 +27,16 @@ export function useNow(ticking: boolean): number {
   return now;
 }
 
+/** Whether `condition` has held for a second, for states that are normal when they pass at once. */
+export function useLasting(condition: boolean): boolean {
+  const [lasted, setLasted] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setLasted(condition), condition ? 1000 : 0);
+    return () => clearTimeout(timer);
+  }, [condition]);
+  return condition && lasted;
+}
+
 /** Runs one command at a time, so that a second click cannot repeat it. */
 export function useCommand(session: Session): [busy: boolean, run: (command: () => Promise<unknown>) => void] {
   const [busy, setBusy] = useState(false);

@@ -1,0 +1,12 @@
+import { defineConfig } from '@playwright/test';
+
+export default defineConfig({
+  testDir: 'e2e',
+  // Sound is captured and played in real time, which a crowded machine would disturb.
+  workers: 1,
+  forbidOnly: true,
+  timeout: 90_000,
+  expect: { timeout: 20_000 },
+  reporter: 'list',
+  use: { locale: 'en-US', viewport: { width: 1280, height: 800 }, screenshot: 'only-on-failure' },
+});
