@@ -32,6 +32,9 @@ export function hearEvent(entries: Entry[], event: ServerEvent, now: number): En
     // The transcript may trail the reply, so the turn's place is kept for it.
     case 'turn.started':
       return withTranscript(entries, { role: 'user', turnId: event.turnId, content: '', replace: true }, true, now);
+    // Likewise for a reply, whose words wait for its sound.
+    case 'response.started':
+      return withTranscript(entries, { ...event, role: 'assistant', content: '' }, true, now);
     case 'transcript.discard':
       return entries.filter((entry) => entry.id !== event.turnId);
     case 'response.interrupted':
