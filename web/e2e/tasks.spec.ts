@@ -110,3 +110,13 @@ test('a long command is there whole, and says when it needs scrolling', async ({
   await expect(tab.question.getByText('There is more')).toBeInViewport();
   await expect(tab.button('Reject')).toBeInViewport({ ratio: 1 });
 });
+
+test('a daily reminder is shown when due, and its next occurrence can be cancelled', async ({ tab }) => {
+  await tab.type('In 2 seconds, stretch');
+  await expect(tab.result).toHaveText(/Reminder\s*stretch/);
+  await expect(tab.tasks).toHaveText([/stretch.*Reminder.*Daily/, /stretch.*Done/]);
+  await tab.audit('reminder');
+  await tab.button('Cancel').click();
+  await expect(tab.tasks.first()).toContainText('Cancelled');
+  await expect(tab.button('Retry')).toBeHidden();
+});

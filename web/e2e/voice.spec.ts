@@ -94,6 +94,28 @@ test('while the browser holds sound back, replies come as text and get no receip
   await expect(tab.presence).toHaveText('Listening');
 });
 
+test('after a sleep, and after another program has had the microphone, the assistant hears again', async ({
+  tab,
+  gateway,
+  request,
+  voice,
+}) => {
+  await tab.startVoice();
+  await tab.button('Sleep').click();
+  await expect(tab.presence).toHaveText('Asleep');
+  await tab.audit('asleep');
+  await tab.button('Wake').click();
+  await expect(tab.presence).toHaveText('Listening');
+
+  const data = { owner: 'Dictation', ttlMs: 300_000 };
+  await request.post(`${gateway.origin}/api/input/suspend`, { data });
+  await expect(tab.page.getByRole('status')).toContainText('Dictation is using the microphone');
+  await expect(tab.presence).toHaveText('Paused');
+  await tab.speak(voice.words);
+  await request.post(`${gateway.origin}/api/input/resume`, { data: { owner: data.owner } });
+  await expect(tab.log).toContainText(`You said: ${voice.words}`);
+});
+
 test.describe('with the microphone denied', () => {
   test.use({ permissions: [] });
 

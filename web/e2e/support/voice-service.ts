@@ -80,21 +80,26 @@ class Call {
     }
   }
 
-  /** "Please …" is a request for work; anything else is echoed. */
+  /** "Please …" asks for work, "In N seconds, …" for a daily reminder, and anything else is echoed. */
   #answer(words: string): void {
-    const objective = /Please (.+)/.exec(words)?.[1];
-    this.#respond(objective ? 'On it.' : `You said: ${words}`, objective);
+    const [, objective] = /Please (.+)/.exec(words) ?? [];
+    const [, seconds, reminder] = /In (\d+) seconds, (.+)/.exec(words) ?? [];
+    this.#typed = '';
+    if (objective) this.#respond('On it.', 'spawn_thinking', { objective });
+    else if (reminder)
+      this.#respond('Noted.', 'schedule_reminder', { reminder, delay_seconds: Number(seconds), recurrence: 'daily' });
+    else this.#respond(`You said: ${words}`);
   }
 
-  #respond(text: string, objective?: string): void {
+  #respond(text: string, tool?: string, input?: object): void {
     const response_id = randomUUID();
     this.#send('response.created', { response: { id: response_id } });
     this.#send(this.#speaks ? 'response.audio_transcript.delta' : 'response.text.delta', { response_id, delta: text });
     for (let tenth = 0; this.#speaks && tenth < this.service.replySeconds * 10; tenth++) {
       this.#send('response.audio.delta', { response_id, delta: TENTH_OF_TONE });
     }
-    if (objective) {
-      const call = { call_id: randomUUID(), name: 'spawn_thinking', arguments: JSON.stringify({ objective }) };
+    if (tool) {
+      const call = { call_id: randomUUID(), name: tool, arguments: JSON.stringify(input) };
       this.#send('response.function_call_arguments.done', { response_id, ...call });
     }
     this.#send('response.done', { response: { id: response_id, status: 'completed' } });

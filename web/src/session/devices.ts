@@ -27,6 +27,7 @@ export class Devices {
     if (!voice.wanted) return this.#close();
     this.#speaker ??= this.#openSpeaker();
     if (this.#speakerId !== preferences.speaker) this.#speaker.useDevice((this.#speakerId = preferences.speaker));
+    if (voice.suspendedBy !== null && voice.microphone !== 'closed') return this.#closeMicrophone();
     if (this.#request?.deviceId !== preferences.microphone) void this.openMicrophone();
     const microphone = this.#microphone;
     microphone?.setOpen(isHearing(voice, preferences.pushToTalk));
@@ -80,13 +81,13 @@ export class Devices {
   #close(): void {
     this.#closeMicrophone();
     this.#speaker?.close();
-    this.#speaker = this.#request = undefined;
+    this.#speaker = undefined;
     this.#speakerId = '';
   }
 
   #closeMicrophone(): void {
     this.#microphone?.close();
-    this.#microphone = undefined;
+    this.#microphone = this.#request = undefined;
   }
 
   #report(change: Partial<Voice>): void {

@@ -49,7 +49,8 @@ export class Session {
   }
 
   toggleVoice(): void {
-    const { wanted, ownership } = this.store.state.voice;
+    const { wanted, ownership, asleep } = this.store.state.voice;
+    if (asleep) this.setAsleep(false);
     this.#setVoice(wanted ? SWITCHED_OFF : { wanted: true, takeover: ownership === 'busy' });
   }
 
@@ -60,6 +61,10 @@ export class Session {
 
   hold(held: boolean): void {
     if (held !== this.store.state.voice.held) this.#setVoice({ held });
+  }
+
+  setAsleep(asleep: boolean): void {
+    this.#socket.send({ type: asleep ? 'sleep' : 'wake' });
   }
 
   interrupt(): void {
@@ -130,6 +135,7 @@ export class Session {
     if (event.type === 'audio.done') this.devices.play({ type: 'complete', id: event.responseId });
     if (event.type === 'playback.clear') this.devices.play({ type: 'clear' });
     this.store.dispatch({ type: 'event', event, now: Date.now() });
+    if (event.type === 'input.suspend') this.#socket.send({ type: 'input.suspend.ack' });
   }
 
   #sync(): void {
@@ -153,6 +159,7 @@ export class Session {
       ...mode,
       takeover: voice.takeover && !mode.textOnly,
       clientType: 'web',
+      clientStates: ['sleeping'],
       clientInstanceId: INSTANCE_ID,
       timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
       locale,

@@ -44,7 +44,7 @@ const RUNNING: Task = {
   ownerId: 'owner', sessionId: 'main', turnId: null, parentWorkId: null, createdAt: 1, startedAt: 1, completedAt: null,
   elapsedMs: 0, message: null, result: null, error: null, artifacts: [], activity: [], delegation: null,
   authorization: null, inputRequest: null, notificationStatus: 'none', notificationOutcome: null,
-  notificationDeliveredAt: null,
+  notificationDeliveredAt: null, schedule: null, seriesId: null,
 };
 const DONE: Task = { ...RUNNING, status: 'completed', workState: 'completed', completedAt: 20, result: 'Built' };
 
@@ -83,6 +83,11 @@ describe('the conversation', () => {
       'a lost socket cuts speech off',
       [assistant('delta', 'It'), user('delta', 'turn', 'Wa'), { type: 'closed' }],
       ['It—'],
+    ],
+    [
+      'a quick result follows the reply that began it',
+      [push({ type: 'response.started', ...reply }), changed(DONE), assistant('final', 'On it.')],
+      ['On it.', '[task]'],
     ],
     [
       'a result appears once',

@@ -52,7 +52,7 @@ export function initialState(preferences: Preferences): State {
 export function reduce(state: State, action: Action): State {
   switch (action.type) {
     case 'opened':
-      return { ...state, gateway: 'online', pushed: NOTHING_PUSHED };
+      return { ...state, gateway: 'online', error: null, pushed: NOTHING_PUSHED };
     case 'closed':
       return {
         ...state,

@@ -15,6 +15,8 @@ export type Presence =
   | 'working'
   | 'listening'
   | 'muted'
+  | 'asleep'
+  | 'suspended'
   | 'off';
 
 /** Tasks that wait for the user, longest waiting first. */
@@ -33,6 +35,8 @@ export function voicePresence({ gateway, voice, preferences }: State): Presence 
   if (voice.activity === 'speaking') return 'speaking';
   if (voice.activity === 'processing') return 'thinking';
   if (!voice.wanted) return 'off';
+  if (voice.suspendedBy !== null) return 'suspended';
+  if (voice.asleep) return 'asleep';
   if (voice.connection === 'unavailable') return 'unavailable';
   if (voice.ownership !== 'active' || voice.connection !== 'connected') return 'connecting';
   return isHearing(voice, preferences.pushToTalk) ? 'listening' : 'muted';
@@ -43,6 +47,6 @@ export function overallPresence(state: State): Presence {
   const voice = voicePresence(state);
   if (state.gateway !== 'online') return voice;
   if (askingTasks(state.tasks).length > 0) return 'needsYou';
-  const isQuiet = voice === 'listening' || voice === 'muted' || voice === 'off';
+  const isQuiet = ['listening', 'muted', 'asleep', 'off'].includes(voice);
   return isQuiet && state.tasks.some(isActive) ? 'working' : voice;
 }

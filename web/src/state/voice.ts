@@ -19,6 +19,9 @@ export interface Voice {
   connectionMessage: string | null;
   inputSampleRate: number | null;
   activity: VoiceState;
+  asleep: { wakeWord: string | null; message: string | null } | null;
+  /** The program that has asked for the microphone. */
+  suspendedBy: string | null;
 }
 
 export const UNCONNECTED = {
@@ -28,6 +31,8 @@ export const UNCONNECTED = {
   connectionMessage: null,
   inputSampleRate: null,
   activity: 'idle',
+  asleep: null,
+  suspendedBy: null,
 } satisfies Partial<Voice>;
 
 export const SWITCHED_OFF = {
@@ -47,6 +52,14 @@ export function voiceAfter(voice: Voice, event: ServerEvent): Voice {
       return { ...voice, connection: event.state, connectionMessage: event.message };
     case 'voice.ready':
       return { ...voice, inputSampleRate: event.inputSampleRate };
+    case 'voice.sleep': {
+      const { state, wakeWord, message } = event;
+      return { ...voice, asleep: state === 'sleeping' ? { wakeWord, message } : null };
+    }
+    case 'input.suspend':
+      return { ...voice, suspendedBy: event.owner };
+    case 'input.resume':
+      return { ...voice, suspendedBy: null };
     case 'voice.deactivated':
       return { ...voice, ...SWITCHED_OFF, ownership: 'busy', holder: event.holder };
     case 'voice.ownership': {
@@ -68,5 +81,7 @@ export function modeOf(voice: Voice): Hello {
 }
 
 export function isHearing(voice: Voice, pushToTalk: boolean): boolean {
+  // Asleep, sound is of use only for the wake phrase.
+  if (voice.suspendedBy !== null || voice.asleep?.wakeWord === null) return false;
   return voice.microphone === 'open' && voice.ownership === 'active' && (pushToTalk ? voice.held : !voice.muted);
 }

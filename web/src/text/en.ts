@@ -43,8 +43,15 @@ export const en = {
     working: 'Working',
     listening: 'Listening',
     muted: 'Microphone off',
+    asleep: 'Asleep',
+    suspended: 'Paused',
     off: 'Voice off',
   },
+  sleep: 'Sleep',
+  wake: 'Wake',
+  asleep: (phrase: string | null) =>
+    `Asleep. ${phrase ? `Saying “${phrase}”, a message` : 'A message'} or a result wakes the assistant.`,
+  suspendedBy: (program: string) => `${program} is using the microphone. The voice resumes when it is done.`,
   heldBy: (client: string) => `In use in ${client}`,
   anotherTab: 'another tab',
   anotherClient: 'another client',
@@ -85,7 +92,10 @@ export const en = {
   dismiss: 'Dismiss',
 
   noTasks: 'Work that you ask for appears here.',
+  reminder: 'Reminder',
+  recurrence: { daily: 'Daily', weekly: 'Weekly', weekdays: 'Weekdays' },
   taskState: {
+    scheduled: 'Scheduled',
     active: 'Working',
     needsYou: 'Needs you',
     cancelling: 'Cancelling',

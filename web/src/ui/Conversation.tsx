@@ -1,7 +1,7 @@
 import { ArrowDown } from 'lucide-preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Message } from '../state/conversation';
-import { locale, t } from '../text';
+import { moment, t } from '../text';
 import { en } from '../text/en';
 import { IconButton } from './buttons';
 import type { View } from './hooks';
@@ -10,7 +10,6 @@ import { OutcomeCard } from './Outcome';
 /** Entries drawn at first, and added by each "show earlier". */
 const PAGE = 100;
 const NEAR_END_PX = 48;
-const clock = new Intl.DateTimeFormat(locale, { dateStyle: 'medium', timeStyle: 'short' });
 
 /** Keeps a scrolling element at its end as `content` changes, unless the user has scrolled back to read. */
 function useFollow(content: unknown) {
@@ -51,7 +50,7 @@ function Words({ text, announces }: Message) {
 function MessageRow({ message }: { message: Message }) {
   return useMemo(
     () => (
-      <div class="message" data-role={message.role} aria-busy={message.live} title={clock.format(message.at)}>
+      <div class="message" data-role={message.role} aria-busy={message.live} title={moment(message.at)}>
         <span class="for-readers">{message.role === 'user' ? t.you : t.assistant}: </span>
         <Words {...message} />
         {message.interrupted && <small>{t.interrupted}</small>}

@@ -1,4 +1,4 @@
-import { CircleAlert, Info, type LucideIcon, ShieldCheck, X } from 'lucide-preact';
+import { CircleAlert, Info, type LucideIcon, Moon, ShieldCheck, X } from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { api } from '../gateway/api';
@@ -57,6 +57,14 @@ export function Notices({ session, state: { gateway, voice, health, error, grant
             {t.retry}
           </button>
           <IconButton icon={X} label={t.dismiss} onClick={() => setDismissedFault(fault)} />
+        </Notice>
+      )}
+      {voice.wanted && voice.suspendedBy !== null && <Notice text={t.suspendedBy(voice.suspendedBy)} />}
+      {voice.asleep && (
+        <Notice icon={Moon} text={voice.asleep.message ?? t.asleep(voice.asleep.wakeWord)}>
+          <button type="button" class="button" onClick={() => session.setAsleep(false)}>
+            {t.wake}
+          </button>
         </Notice>
       )}
       {isSoundHeld && (

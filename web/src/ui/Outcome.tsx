@@ -45,7 +45,7 @@ export function OutcomeCard({ session, task }: TaskProps) {
         <div class="card-head">
           {failed ? <CircleX class="state-icon" /> : <CircleCheck class="state-icon" />}
           <h2 class="clip" title={task.objective}>
-            {task.objective}
+            {task.kind === 'reminder' ? t.reminder : task.objective}
           </h2>
           {failed && <RetryButton session={session} task={task} />}
           {task.result && <CopyButton text={task.result} label={t.copyResult} />}

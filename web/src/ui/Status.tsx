@@ -25,6 +25,7 @@ export function heldBy(holder: Holder | null): string {
 }
 
 function voiceCondition({ voice }: State): Pick<Part, 'tone' | 'word'> {
+  if (voice.asleep) return { tone: 'quiet', word: t.presence.asleep };
   if (voice.connection === 'unavailable') return { tone: 'bad', word: t.unavailable };
   if (voice.connection === 'connecting') return { tone: 'busy', word: t.presence.connecting };
   if (voice.ownership === 'busy') return { tone: 'quiet', word: heldBy(voice.holder) };

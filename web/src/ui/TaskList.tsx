@@ -1,15 +1,16 @@
-import { Ban, ChevronRight, CircleAlert, CircleCheck, CircleX, LoaderCircle } from 'lucide-preact';
+import { AlarmClock, Ban, ChevronRight, CircleAlert, CircleCheck, CircleX, LoaderCircle } from 'lucide-preact';
 import { useState } from 'preact/hooks';
 import { api } from '../gateway/api';
 import { isActive } from '../state/status';
-import { t } from '../text';
+import { moment, t } from '../text';
 import { duration } from '../text/format';
-import type { Task } from '../wire';
+import type { Schedule, Task } from '../wire';
 import { useCommand, useNow, type View } from './hooks';
 import { Outcome, RetryButton, type TaskProps } from './Outcome';
 import { TaskProgress } from './TaskProgress';
 
 const ICONS = {
+  scheduled: AlarmClock,
   active: LoaderCircle,
   cancelling: LoaderCircle,
   needsYou: CircleAlert,
@@ -26,6 +27,17 @@ function stateOf(task: Task): keyof typeof ICONS {
 function deliveryOf({ notificationStatus: status, notificationOutcome: outcome }: Task) {
   if (status === 'none') return undefined;
   return status === 'delivered' ? (outcome ?? 'heard') : status === 'unheard' ? status : 'waiting';
+}
+
+function dueOf({ at, recurrence }: Schedule): string {
+  return recurrence === 'once' ? moment(at) : `${moment(at)} · ${t.recurrence[recurrence]}`;
+}
+
+/** What is under way, then what is due, soonest first, then what has ended. */
+function inOrder(tasks: Task[]): Task[] {
+  const scheduled = tasks.filter((task) => task.workState === 'scheduled');
+  scheduled.sort((a, b) => (a.schedule?.at ?? 0) - (b.schedule?.at ?? 0));
+  return [...new Set([...tasks.filter(isActive), ...scheduled, ...tasks])];
 }
 
 function TaskRow({ session, task, online }: TaskProps & { online: boolean }) {
@@ -46,15 +58,25 @@ function TaskRow({ session, task, online }: TaskProps & { online: boolean }) {
         <ChevronRight class="chevron" />
       </button>
       <div class="task-facts">
-        <span class="task-state">{t.taskState[state]}</span>
-        <span>{duration(elapsed)}</span>
+        <span class="task-state">
+          {state === 'scheduled' && task.kind === 'reminder' ? t.reminder : t.taskState[state]}
+        </span>
+        {state !== 'scheduled' && task.kind !== 'reminder' && <span>{duration(elapsed)}</span>}
+        {state === 'scheduled' && task.schedule && <span>{dueOf(task.schedule)}</span>}
         {delivery && <span data-delivery={delivery}>{t.delivery[delivery]}</span>}
-        {active && state !== 'cancelling' && (
-          <button type="button" class="button small" disabled={busy} onClick={() => run(() => api.cancel(task.id))}>
+        {(active || state === 'scheduled') && state !== 'cancelling' && (
+          <button
+            type="button"
+            class="button small"
+            disabled={busy || !online}
+            onClick={() => run(() => api.cancel(task.id))}
+          >
             {t.cancel}
           </button>
         )}
-        {(state === 'failed' || state === 'cancelled') && <RetryButton session={session} task={task} />}
+        {(state === 'failed' || state === 'cancelled') && task.kind !== 'reminder' && (
+          <RetryButton session={session} task={task} />
+        )}
       </div>
       {open && (
         <div class="task-details">
@@ -67,7 +89,6 @@ function TaskRow({ session, task, online }: TaskProps & { online: boolean }) {
 }
 
 export function TaskList({ session, state: { tasks, loaded, gateway } }: View) {
-  const ordered = [...tasks.filter(isActive), ...tasks.filter((task) => !isActive(task))];
   return (
     <section class="tasks" aria-labelledby="tasks-title" data-online={gateway === 'online'}>
       <h2 id="tasks-title" class="label">
@@ -75,7 +96,7 @@ export function TaskList({ session, state: { tasks, loaded, gateway } }: View) {
       </h2>
       {loaded && tasks.length === 0 && <p class="muted">{t.noTasks}</p>}
       <ul>
-        {ordered.map((task) => (
+        {inOrder(tasks).map((task) => (
           <TaskRow key={task.id} session={session} task={task} online={gateway === 'online'} />
         ))}
       </ul>

@@ -1,4 +1,4 @@
-import { AudioLines, Mic, MicOff, Power, CircleStop } from 'lucide-preact';
+import { AudioLines, Mic, MicOff, Moon, Power, CircleStop } from 'lucide-preact';
 import { voicePresence } from '../state/status';
 import { t } from '../text';
 import { IconButton } from './buttons';
@@ -40,7 +40,7 @@ function MicrophoneButton({ session, state: { voice, preferences } }: View) {
 
 export function VoiceButtons(view: View) {
   const { session, state } = view;
-  const { wanted, ownership, activity } = state.voice;
+  const { wanted, ownership, activity, asleep } = state.voice;
   return (
     <>
       <button
@@ -55,6 +55,14 @@ export function VoiceButtons(view: View) {
         <span>{wanted ? t.endVoice : ownership === 'busy' ? t.takeOver : t.startVoice}</span>
       </button>
       <MicrophoneButton {...view} />
+      {ownership === 'active' && (activity === 'idle' || activity === 'listening') && (
+        <IconButton
+          icon={Moon}
+          label={t.sleep}
+          aria-pressed={asleep !== null}
+          onClick={() => session.setAsleep(!asleep)}
+        />
+      )}
       {(activity === 'speaking' || activity === 'processing') && (
         <IconButton
           icon={CircleStop}
