@@ -46,3 +46,11 @@ need_node_packages() {
   say "Installing the npm packages of $1"
   npm ci --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel error
 }
+
+# Qwen Code and Claude Code need a newer Node.js than the rest. The tests look for it in this folder first.
+need_node_for_agents() {
+  [ -x tests/agents/node/bin/node ] || [ "$(node -p 'parseInt(process.versions.node)')" -ge 22 ] && return
+  has micromamba || fail "The test agents need Node.js 22 or newer. Please install it, or micromamba."
+  say "Installing Node.js 24 into tests/agents/node"
+  micromamba create -y -q -p "$PWD/tests/agents/node" -c conda-forge nodejs=24 >/dev/null
+}

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod access;
+mod agents;
 mod lifecycle;
 mod main_job;
 mod support;

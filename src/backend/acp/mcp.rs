@@ -15,13 +15,14 @@ use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-        PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+        PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, object,
     },
     service::RequestContext,
     transport::streamable_http_server::{
         StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
     },
 };
+use serde_json::json;
 use sha2::{Digest, Sha256};
 use tokio::net::TcpListener;
 
@@ -91,7 +92,9 @@ impl ServerHandler for Tools {
     ) -> Result<ListToolsResult, ErrorData> {
         let tools = ToolName::ALL.map(|tool| {
             let (description, schema) = tool.manual();
-            Tool::new(tool.name(), description, rmcp::model::object(schema))
+            // Claude Code would otherwise hide the tools behind its tool search.
+            let meta = object(json!({ "anthropic/alwaysLoad": true }));
+            Tool::new(tool.name(), description, object(schema)).with_meta(meta.into())
         });
         Ok(ListToolsResult::with_all_items(tools.into()))
     }

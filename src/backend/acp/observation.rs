@@ -1,8 +1,8 @@
 //! A `session/update`, reduced to what may be shown: bounded, masked, and with no thoughts.
 
 use agent_client_protocol::v1::schema::{
-    ContentBlock, MessageId, Meta, Plan, PlanEntryStatus, SessionUpdate, ToolCallContent, ToolCallId, ToolCallStatus,
-    ToolCallUpdate, ToolKind,
+    ContentBlock, Diff, MessageId, Meta, Plan, PlanEntry, PlanEntryStatus, SessionUpdate, ToolCallContent, ToolCallId,
+    ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind,
 };
 use qwenaudio_config::backend::Proof;
 use qwenaudio_protocol::{
@@ -51,7 +51,43 @@ pub struct ToolNews {
     pub status: Option<Progress>,
     pub facts: ToolFacts,
     pub input: Option<Value>,
-    pub diffs: Vec<Artifact>,
+    pub edits: Edits,
+}
+
+/// What one message says of the files that a call changes.
+#[derive(Debug, Default)]
+pub enum Edits {
+    #[default]
+    Unknown,
+    Diffs(Vec<Artifact>),
+    /// OpenCode gives no diff for writing a whole file. This is the diff if the file turns out to be new.
+    IfNew(Artifact),
+    WasNew,
+}
+
+impl Edits {
+    fn of(diffs: Vec<Artifact>, fields: &ToolCallUpdateFields) -> Self {
+        let [input, output] = [&fields.raw_input, &fields.raw_output].map(|raw| raw.as_ref().unwrap_or(&Value::Null));
+        match (input["filePath"].as_str(), input["content"].as_str()) {
+            _ if !diffs.is_empty() => Self::Diffs(diffs),
+            _ if output["metadata"]["exists"] == false => Self::WasNew,
+            (Some(path), Some(text)) => Self::IfNew(content::diff_artifact(&Diff::new(path, text))),
+            _ => Self::Unknown,
+        }
+    }
+
+    pub fn update(&mut self, news: Self) {
+        *self = match (std::mem::take(self), news) {
+            (_, diffs @ Self::Diffs(_)) => diffs,
+            (Self::IfNew(diff), Self::WasNew) => Self::Diffs(vec![diff]),
+            (known @ Self::Diffs(_), _) | (known, Self::Unknown) => known,
+            (_, news) => news,
+        };
+    }
+
+    pub fn take(&mut self) -> Vec<Artifact> {
+        if let Self::Diffs(diffs) = std::mem::take(self) { diffs } else { Vec::new() }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -108,6 +144,10 @@ impl Observation {
             SessionUpdate::CurrentModeUpdate(update) => {
                 Self::State("mode", ActivityKind::Mode { mode: shown(&update.current_mode_id.0, MAX_LABEL_CHARS) })
             }
+            SessionUpdate::Notice(notice) => {
+                tracing::info!(notice = shown(&notice.title, MAX_LABEL_CHARS), "the agent gave notice");
+                return None;
+            }
             // Codex ends a turn whose model call failed with `end_turn`, and gives the error as its answer.
             SessionUpdate::SessionInfoUpdate(info) if at(&info.meta, "/codex/threadStatus/type") == "systemError" => {
                 Self::Failure
@@ -128,7 +168,7 @@ pub fn at<'a>(meta: &'a Option<Meta>, pointer: &str) -> &'a Value {
 }
 
 fn plan_activity(plan: &Plan) -> ActivityKind {
-    let step = |entry: &agent_client_protocol::v1::schema::PlanEntry| PlanStep {
+    let step = |entry: &PlanEntry| PlanStep {
         text: shown(&entry.content, MAX_LABEL_CHARS),
         status: match entry.status {
             PlanEntryStatus::Completed => Progress::Completed,
@@ -182,9 +222,9 @@ impl ToolNews {
             ToolCallStatus::Failed => Progress::Failed,
             _ => Progress::Pending,
         });
-        let (ours, diffs) =
-            (identify(proof, &meta, input), edits.take(MAX_FILES).map(content::diff_artifact).collect());
-        Self { id, begins: false, titled: None, ours, status, facts, input: fields.raw_input, diffs }
+        let edits = Edits::of(edits.take(MAX_FILES).map(content::diff_artifact).collect(), &fields);
+        let ours = identify(proof, &meta, input);
+        Self { id, begins: false, titled: None, ours, status, facts, input: fields.raw_input, edits }
     }
 }
 

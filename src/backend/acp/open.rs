@@ -112,10 +112,7 @@ impl Sessions<'_> {
             Ok(state) => Ok(Some((id, state))),
             // Agents do not agree on a code for a session that they have forgotten.
             Err(Trouble::Refused(why)) => {
-                tracing::warn!(
-                    why = why.replace(&*id.0, "…"),
-                    "the agent's session is gone, and a new one replaces it"
-                );
+                tracing::warn!(why, "the agent's session is gone, and a new one replaces it");
                 Ok(None)
             }
             Err(trouble) => Err(trouble),

@@ -9,8 +9,9 @@ use agent_client_protocol::{
         ConnectionTo,
         schema::{
             AGENT_METHOD_NAMES as METHOD, AgentCapabilities, CancelNotification, ClientCapabilities,
-            CloseSessionRequest, ElicitationCapabilities, ElicitationFormCapabilities, ElicitationUrlCapabilities,
-            Implementation, InitializeRequest, InitializeResponse, McpServer, PromptResponse, SessionId, StopReason,
+            ClientSessionCapabilities, CloseSessionRequest, ElicitationCapabilities, ElicitationFormCapabilities,
+            ElicitationUrlCapabilities, Implementation, InitializeRequest, InitializeResponse, McpServer,
+            NoticeCapabilities, PromptResponse, SessionId, StopReason,
         },
     },
 };
@@ -43,8 +44,10 @@ impl Peer {
         let elicitation = ElicitationCapabilities::new()
             .form(ElicitationFormCapabilities::new())
             .url(ElicitationUrlCapabilities::new());
+        // Without this, an agent's warnings come as part of its answer.
+        let session = ClientSessionCapabilities::new().notices(NoticeCapabilities::new());
         let request = InitializeRequest::new(ProtocolVersion::V1)
-            .client_capabilities(ClientCapabilities::new().elicitation(elicitation))
+            .client_capabilities(ClientCapabilities::new().elicitation(elicitation).session(session))
             .client_info(Implementation::new("qwenaudio", env!("CARGO_PKG_VERSION")));
         let peer = Self { connection, capabilities: Arc::default(), tools: None };
         let response = peer.call(METHOD.initialize, request).await.map_err(|trouble| match trouble {
@@ -60,23 +63,25 @@ impl Peer {
 
     /// Never returns if the connection ends: the agent actor hears of that, with the process's last words.
     pub async fn call(&self, method: &str, params: impl Serialize) -> Result<Value, Trouble> {
-        let request = UntypedMessage::new(method, params).map_err(|error| trouble_of(&error))?;
+        let request = UntypedMessage::new(method, params).map_err(|error| trouble_of(&error, &Value::Null))?;
+        let session = request.params["sessionId"].clone();
         match tokio::time::timeout(CONTROL_TIMEOUT, self.connection.send_request(request).block_task()).await {
             Ok(Err(error)) if is_disconnection(&error) => pending().await,
-            Ok(answer) => answer.map_err(|error| trouble_of(&error)),
+            Ok(answer) => answer.map_err(|error| trouble_of(&error, &session)),
             Err(_) => Err(Trouble::Silent),
         }
     }
 
     /// Calls `ended` after all that the agent wrote before its answer has been passed on.
     pub fn prompt(&self, request: UntypedMessage, ended: impl FnOnce(PromptEnd) + Send + 'static) {
+        let session = request.params["sessionId"].clone();
         let sent = self.connection.prepare_request(request).on_receiving_result(move |answer| async move {
             match answer.map(serde_json::from_value::<PromptResponse>) {
                 Ok(Ok(response)) => ended(PromptEnd::Stopped(response.stop_reason)),
                 Ok(Err(error)) => ended(PromptEnd::Failed(Trouble::Refused(quote(&error.to_string())))),
                 Err(error) if is_disconnection(&error) => {}
                 Err(error) if is_unknown_session(&error) => ended(PromptEnd::UnknownSession),
-                Err(error) => ended(PromptEnd::Failed(trouble_of(&error))),
+                Err(error) => ended(PromptEnd::Failed(trouble_of(&error, &session))),
             }
             Ok(())
         });
@@ -112,8 +117,13 @@ fn is_unknown_session(error: &Error) -> bool {
     error.code == ErrorCode::RESOURCE_NOT_FOUND || words.contains("session") && words.contains("not found")
 }
 
-fn trouble_of(error: &Error) -> Trouble {
-    if error.code == ErrorCode::AUTH_REQUIRED { Trouble::NeedsLogin } else { Trouble::Refused(describe(error)) }
+/// The words are shown to the user, so the id of the `session` that was called is taken out of them.
+fn trouble_of(error: &Error, session: &Value) -> Trouble {
+    match session.as_str() {
+        _ if error.code == ErrorCode::AUTH_REQUIRED => Trouble::NeedsLogin,
+        Some(id) => Trouble::Refused(describe(error).replace(id, "…")),
+        None => Trouble::Refused(describe(error)),
+    }
 }
 
 /// The message is often just "Internal error", with the cause in the data.
@@ -121,7 +131,22 @@ fn describe(error: &Error) -> String {
     let data = error.data.as_ref().unwrap_or(&Value::Null);
     let detail = [data, &data["details"], &data["message"], &data["error"]].into_iter().find_map(Value::as_str);
     match detail.filter(|detail| !error.message.contains(detail)) {
+        Some(detail) if error.message == "Internal error" => quote(detail),
         Some(detail) => quote(&format!("{}: {detail}", error.message)),
         None => quote(&error.message),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_error_is_told_by_its_cause_and_without_the_sessions_id() {
+        let error = Error::internal_error().data(json!({ "details": "Session not found: ses_1" }));
+        assert!(is_unknown_session(&error) && !is_unknown_session(&Error::internal_error()));
+        assert_eq!(trouble_of(&error, &json!("ses_1")), Trouble::Refused("Session not found: …".into()));
     }
 }

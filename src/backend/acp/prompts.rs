@@ -12,7 +12,8 @@ or that belongs to an ongoing project, to a project session:
 - qwen_audio_agent_session_start for new work;
 - qwen_audio_agent_sessions_list and then qwen_audio_agent_session_send to continue earlier work.
 
-The prompt must stand on its own. Hand over at most once per request. Once the tool says \"started\", end your \
+If you are not shown these tools, find them with your tool search. The prompt must stand on its own. \
+Hand over at most once per request. Once the tool says \"started\", end your \
 turn with one short sentence: do not wait, poll, or do the same work yourself. You will be sent the result later.
 
 Use qwen_audio_agent_session_status only when asked how such work stands. If it fails, say so; do not inspect \

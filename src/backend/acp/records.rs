@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::trouble::Trouble;
 
-const MAX_PROJECTS_PER_OWNER: usize = 500;
+const MAX_PER_OWNER: usize = 500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -98,9 +98,10 @@ impl Records {
         // The id is the agent's text, and a key must hold no control character.
         let key = |session: &SessionRecord| session.id.0.escape_debug().to_string();
         let sessions = self.sessions().await?;
-        let own = sessions.iter().filter(|old| old.owner == session.owner && old.role != Role::Coordinator);
-        let pruned =
-            own.skip(MAX_PROJECTS_PER_OWNER).map(|old| Write::delete::<SessionRecord>(&[self.agent, &key(old)]));
+        // Counted apart, so that no number of projects pushes a coordinator out.
+        let is_alike = |old: &SessionRecord| (old.role == Role::Coordinator) == (session.role == Role::Coordinator);
+        let own = sessions.iter().filter(|old| old.owner == session.owner && is_alike(old));
+        let pruned = own.skip(MAX_PER_OWNER).map(|old| Write::delete::<SessionRecord>(&[self.agent, &key(old)]));
         let writes = pruned.chain([Write::put(&[self.agent, &key(&session)], session.clone())]).collect();
         self.store.commit(writes, Durability::Written).await.map_err(unstored)
     }

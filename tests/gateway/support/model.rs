@@ -68,11 +68,16 @@ pub fn installed(path: &str) -> PathBuf {
 
 /// Makes real OpenCode the agent, cut off from everything but the scripted model. Gives its workspace.
 pub async fn use_opencode(world: &mut World, script: Script) -> PathBuf {
+    use_opencode_at(world, &serve(script).await)
+}
+
+/// The same, for a model at this base address.
+pub fn use_opencode_at(world: &mut World, model: &str) -> PathBuf {
     let system = if cfg!(target_os = "macos") { "darwin" } else { "linux" };
     let processor = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
     let provider = json!({
         "npm": "@ai-sdk/openai-compatible",
-        "options": {"baseURL": serve(script).await, "apiKey": "unused"},
+        "options": {"baseURL": model, "apiKey": "unused"},
         "models": {"model": {"tool_call": true}},
     });
     let config = json!({"provider": {"scripted": provider}, "enabled_providers": ["scripted"], "model": "scripted/model", "share": "disabled"});

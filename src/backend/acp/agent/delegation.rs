@@ -333,7 +333,21 @@ impl Machine {
         if let (Some(project), Err(BackendError::Failed(_)), false) = (&job.project, &result, is_cancelled) {
             push_bounded(&mut self.ledger.notes, prompts::has_failed(&project.title));
         }
+        let result = result.map(|outcome| self.without_ids(task, outcome));
         self.finish(task, result);
+    }
+
+    /// The coordinator was told the delegation's ids, and may repeat them though it was asked not to.
+    fn without_ids(&self, task: &TaskId, mut outcome: Outcome) -> Outcome {
+        let project = self.jobs.get(task).and_then(|job| job.project.as_ref());
+        let report = project.map(|project| self.report(project, "")).unwrap_or_default();
+        // A short id could be any word or number of the answer.
+        let ids =
+            ["delegation_id", "session_id"].iter().filter_map(|key| report[key].as_str()).filter(|id| id.len() >= 8);
+        for id in ids {
+            outcome.content = outcome.content.replace(id, "…");
+        }
+        outcome
     }
 
     pub(super) fn close_project(&mut self, project: Option<Project>, result: &Ending) {

@@ -13,7 +13,7 @@ use qwenaudio_protocol::{
 
 use super::speech::Speech;
 use crate::backend::acp::{
-    observation::{Observation, ToolFacts, ToolNews},
+    observation::{Edits, Observation, ToolFacts, ToolNews},
     tools::{ToolCall, ToolName},
     trouble::quote,
 };
@@ -33,7 +33,7 @@ pub struct Tool {
     status: Progress,
     pub facts: ToolFacts,
     /// Proposed until the call completes.
-    diffs: Vec<Artifact>,
+    edits: Edits,
     call: Option<ToolCall>,
 }
 
@@ -114,7 +114,10 @@ impl Transcript {
                 self.speech.say(&words);
             }
             Observation::File(artifact) => self.keep(artifact),
-            Observation::State(id, kind) => self.note(id.into(), Progress::Running, kind),
+            Observation::State(id, kind) => {
+                let goes_on = matches!(kind, ActivityKind::Plan { completed, total, .. } if completed < total);
+                self.note(id.into(), if goes_on { Progress::Running } else { Progress::Completed }, kind);
+            }
             Observation::Failure => self.has_failed = true,
             Observation::Tool(news) => return self.follow(*news),
         }
@@ -161,16 +164,14 @@ impl Transcript {
                 ours,
                 status: Progress::Pending,
                 facts: ToolFacts::default(),
-                diffs: Vec::new(),
+                edits: Edits::Unknown,
                 call: None,
             }
         });
         tool.ours = tool.ours.or(news.ours);
         tool.status = news.status.unwrap_or(tool.status);
         tool.facts.update(news.facts);
-        if !news.diffs.is_empty() {
-            tool.diffs = news.diffs;
-        }
+        tool.edits.update(news.edits);
         self.ran_commands |= tool.facts.command.is_some();
         if self.tools.len() == MAX_TOOLS {
             self.tools.pop_front();
@@ -186,7 +187,7 @@ impl Transcript {
         let call = call.filter(|call| tool.call.replace(call.clone()).as_ref() != Some(call));
         let is_done = tool.status == Progress::Completed;
         let has_delegated = is_done && matches!(tool.ours, Some(ToolName::Start | ToolName::Send));
-        let edits = if is_done { std::mem::take(&mut tool.diffs) } else { Vec::new() };
+        let edits = if is_done { tool.edits.take() } else { Vec::new() };
         let (id, status, kind) = (format!("{tag}-tool-{}", tool.number), tool.status, tool.activity());
         self.note(id, status, kind);
         edits.into_iter().for_each(|edit| self.keep(Some(edit)));

@@ -35,8 +35,8 @@ fn the_lane_is_freed_when_the_turn_ends_and_the_result_waits_for_the_coordinator
     assert_eq!((world.prompts.len(), world.updates.last()), (3, Some(&Update::Finalizing)));
     world.end("other", said("ok"));
     assert!(world.result_of(start("again")).is_err());
-    world.end("report", said("Ported."));
-    assert_eq!((&world.endings["port"], world.kept.len()), (&said("Ported."), 0));
+    world.end("report", said("Ported in native-2."));
+    assert_eq!((&world.endings["port"], world.kept.len()), (&said("Ported in …."), 0));
 }
 
 #[test]
