@@ -19,8 +19,10 @@ pub(super) fn fit(mode: &InputMode, answer: InputAnswer) -> Result<InputAnswer, 
         InputMode::Text => Ok(InputAnswer { text: Some(text.ok_or("The answer needs `text`.")?), ..bare }),
         InputMode::Form { fields } => {
             let mut given = answer.values.unwrap_or_default();
-            if let ([field], Some(text)) = (fields.as_slice(), text) {
-                given.entry(&field.name).or_insert(text.into());
+            // Bare words go to the first field that they fit.
+            if let Some(text) = text.filter(|_| given.is_empty()).map(Value::from) {
+                let field = fields.iter().find(|field| cast(field, text.clone()).is_some()).or(fields.first());
+                given.extend(field.map(|field| (field.name.clone(), text)));
             }
             if let Some(name) = given.keys().find(|name| fields.iter().all(|field| field.name != **name)) {
                 let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();

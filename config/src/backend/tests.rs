@@ -42,7 +42,7 @@ fn there_is_no_agent_until_one_is_named() {
 
 #[test]
 fn each_bad_setting_names_the_next_step() {
-    let cases: [(&str, &[(&str, &str)], &str); 10] = [
+    let cases: [(_, &[_], _); 10] = [
         ("opencod", &[], "one of opencode, qwen"),
         ("acp", &[], "ACP_COMMAND is not set"),
         ("acp", &[("ACP_COMMAND", "a"), ("ACP_ARGS", "[1]")], "JSON array of strings"),

@@ -80,34 +80,19 @@ impl Elicitation {
             return Ok(json!({ "action": answer.action }));
         };
         let mut given = answer.values.unwrap_or_default();
-        given.retain(|_, value| !value.is_null() && value != "");
-        if let Some(words) =
-            answer.text.filter(|words| given.is_empty() && !slots.is_empty() && !words.trim().is_empty())
-        {
-            // Spoken answers come as words: they go to the first field that they fit.
-            let words = Value::from(words);
-            let slot = slots.iter().find(|slot| slot.check(&words).is_ok()).unwrap_or(&slots[0]);
-            given.insert(slot.field.name.clone(), words);
+        if let ([only], Some(text)) = (&slots[..], answer.text) {
+            given.insert(only.field.name.clone(), text.into());
         }
         let mut content = Map::new();
         for slot in slots {
             let value = match given.remove(&slot.field.name) {
-                Some(value) => slot.check(&value)?,
-                None if !slot.field.required => continue,
-                None => slot
-                    .schema
-                    .get("default")
-                    .cloned()
-                    .ok_or_else(|| format!("\"{}\" needs an answer.", slot.field.label))?,
+                Some(value) => slot.check(value)?,
+                None if slot.field.required => return Err(format!("\"{}\" needs an answer.", slot.field.label)),
+                None => continue,
             };
             content.insert(slot.key.clone(), value);
         }
-        match given.keys().next() {
-            Some(name) => {
-                Err(format!("The form has no field \"{}\". Use the names that it lists.", text::line(name, 80)))
-            }
-            None => Ok(json!({ "action": "accept", "content": content })),
-        }
+        Ok(json!({ "action": "accept", "content": content }))
     }
 }
 
@@ -152,58 +137,27 @@ fn choices(schema: &Value) -> Result<(Vec<String>, Vec<String>), &'static str> {
 }
 
 impl Slot {
-    /// `given` as the type that the agent asked for. Numbers, yes and no, and lists may come as words.
-    fn check(&self, given: &Value) -> Result<Value, String> {
-        let must = |what: String| format!("\"{}\" must be {what}.", self.field.label);
-        let words = given.as_str().map_or_else(|| given.to_string(), String::from);
-        let plain = words.trim().trim_end_matches(['.', '!', '。']).to_lowercase();
-        let one_of = || must(format!("one of: {}", text::clip(&self.field.choices.join(", "), MAX_LABEL_CHARS)));
-        let (value, size, [least, most], unit) = match self.field.kind {
-            FieldKind::Boolean => {
-                return match plain.as_str() {
-                    "true" | "yes" | "是" => Ok(true.into()),
-                    "false" | "no" | "否" => Ok(false.into()),
-                    _ => Err(must("yes or no".into())),
-                };
-            }
-            FieldKind::Integer => {
-                let number: i64 = plain.parse().map_err(|_| must("a whole number".into()))?;
-                (number.into(), number as f64, ["minimum", "maximum"], "")
-            }
-            FieldKind::Number => {
-                let number = plain.parse().ok().filter(|number: &f64| number.is_finite());
-                let number = number.ok_or_else(|| must("a number".into()))?;
-                (number.into(), number, ["minimum", "maximum"], "")
-            }
-            FieldKind::Text => {
-                let text = self.choose(&words).ok_or_else(one_of)?;
-                (json!(text), text.chars().count() as f64, ["minLength", "maxLength"], " characters long")
-            }
-            FieldKind::List => {
-                let items: Option<Vec<_>> = match given.as_array() {
-                    Some(items) => items.iter().map(|item| self.choose(item.as_str()?)).collect(),
-                    None => words.split([',', '，', '、']).map(|item| self.choose(item.trim())).collect(),
-                };
-                let items = items.ok_or_else(one_of)?;
-                (json!(items), items.len() as f64, ["minItems", "maxItems"], " items")
-            }
+    /// `given` in the agent's terms. The gateway has fitted it to the [`Field`], which knows no ranges or lengths.
+    fn check(&self, given: Value) -> Result<Value, String> {
+        let value = match given {
+            Value::Array(items) => items.into_iter().map(|item| self.value_of(item)).collect(),
+            given => self.value_of(given),
         };
+        let (size, [least, most], unit) = match &value {
+            Value::String(text) => (text.chars().count() as f64, ["minLength", "maxLength"], " characters long"),
+            Value::Array(items) => (items.len() as f64, ["minItems", "maxItems"], " items"),
+            other => (other.as_f64().unwrap_or_default(), ["minimum", "maximum"], ""),
+        };
+        let label = &self.field.label;
         match (self.schema[least].as_f64(), self.schema[most].as_f64()) {
-            (Some(least), _) if size < least => Err(must(format!("at least {least}{unit}"))),
-            (_, Some(most)) if size > most => Err(must(format!("at most {most}{unit}"))),
+            (Some(least), _) if size < least => Err(format!("\"{label}\" must be at least {least}{unit}.")),
+            (_, Some(most)) if size > most => Err(format!("\"{label}\" must be at most {most}{unit}.")),
             _ => Ok(value),
         }
     }
 
-    fn choose<'a>(&'a self, words: &'a str) -> Option<&'a str> {
-        if self.values.is_empty() {
-            return Some(words);
-        }
-        let plain = |words: &str| words.trim().trim_end_matches(['.', '!', '。']).to_lowercase();
-        let pairs = || self.field.choices.iter().zip(&self.values);
-        let exact = pairs().find(|(choice, _)| *choice == words);
-        let found =
-            exact.or_else(|| pairs().find(|(choice, value)| [plain(choice), plain(value)].contains(&plain(words))));
-        found.map(|(_, value)| value.as_str())
+    fn value_of(&self, given: Value) -> Value {
+        let chosen = self.field.choices.iter().zip(&self.values).find(|(choice, _)| given == **choice);
+        chosen.map_or(given, |(_, value)| value.as_str().into())
     }
 }

@@ -39,13 +39,13 @@ pub struct Prompt {
 }
 
 pub enum Request {
-    Permission(PermissionRequest),
+    Permission(Box<PermissionRequest>),
     Input(Elicitation),
 }
 
 impl Request {
     pub fn permission(request: RequestPermissionRequest, proof: Proof) -> Self {
-        Self::Permission(PermissionRequest::new(request, proof))
+        Self::Permission(Box::new(PermissionRequest::new(request, proof)))
     }
 
     pub fn input(request: CreateElicitationRequest) -> Result<Self, &'static str> {
@@ -294,7 +294,8 @@ impl Turn {
         let task = self.watched_as.clone().filter(|_| self.pending.len() < MAX_PENDING);
         let (question, pending) = match request {
             _ if self.is_stopping => return out.push(Effect::Respond(id, None)),
-            Request::Permission(PermissionRequest { news, options, can_be_ours }) => {
+            Request::Permission(request) => {
+                let PermissionRequest { news, options, can_be_ours } = *request;
                 let tool = self.transcript.requested(news);
                 let is_ours = can_be_ours && tool.is_coordination();
                 if is_ours || task.is_some() && settings.permission_mode == PermissionMode::Full {

@@ -361,29 +361,24 @@ fn one_free_field_is_asked_as_text() {
 }
 
 #[test]
-fn a_form_takes_words_for_its_types_and_asks_again_when_they_do_not_fit() {
+fn a_form_is_answered_in_the_agents_terms_and_asked_again_when_out_of_range() {
     let properties = json!({
         "colour": { "type": "string", "oneOf": [{ "const": "#f00", "title": "Red" }] },
         "count": { "type": "integer", "minimum": 1 },
-        "force": { "type": "boolean", "default": false },
-        "tags": { "type": "array", "items": { "type": "string", "enum": ["a", "b"] } },
+        "tags": { "type": "array", "maxItems": 1, "items": { "anyOf": [{ "const": "a", "title": "Aye" }] } },
     });
     for (values, misfit) in [
-        (json!({ "colour": "blue" }), "\"colour\" must be one of: Red."),
         (json!({ "count": 1 }), "\"colour\" needs an answer."),
         (json!({ "colour": "Red", "count": 0 }), "\"count\" must be at least 1."),
-        (json!({ "colour": "Red", "count": 1.5 }), "\"count\" must be a whole number."),
-        (json!({ "colour": "Red", "size": 1 }), "The form has no field \"size\". Use the names that it lists."),
+        (json!({ "colour": "Red", "tags": ["Aye", "Aye"] }), "\"tags\" must be at most 1 items."),
     ] {
         let mut turn = turn();
-        turn.form(properties.clone(), &["colour", "force"]);
+        let InputMode::Form { fields } = turn.form(properties.clone(), &["colour"]).mode else { panic!("no form") };
+        assert_eq!(fields[0].choices, ["Red"]);
         assert_eq!(turn.accept("q", json!({ "values": values })), Err(BackendError::Failed(misfit.into())));
         assert!(matches!(turn.question(), Some(Question::Input(again)) if again.prompt == format!("{misfit}\nWhich?")));
-        turn.accept("again", json!({ "values": { "colour": "red.", "count": "3", "tags": "B, a" } })).unwrap();
-        assert_eq!(
-            turn.response("again").unwrap(),
-            json!({ "colour": "#f00", "count": 3, "force": false, "tags": ["b", "a"] })
-        );
+        turn.accept("again", json!({ "values": { "colour": "Red", "count": 3, "tags": ["Aye"] } })).unwrap();
+        assert_eq!(turn.response("again").unwrap(), json!({ "colour": "#f00", "count": 3, "tags": ["a"] }));
     }
 }
 
