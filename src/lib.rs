@@ -4,4 +4,7 @@ pub mod app;
 pub mod backend;
 pub mod cli;
 mod http;
+mod memory;
 pub mod realtime;
+mod toolbox;
+mod web_client;

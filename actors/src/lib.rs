@@ -8,6 +8,7 @@ pub mod client;
 mod clock;
 mod gateway;
 mod history;
+mod keeper;
 mod lane;
 mod link;
 mod locale;
@@ -19,12 +20,15 @@ mod records;
 mod scheduler;
 pub mod store;
 pub mod supervision;
+mod toolbox;
 mod voice;
 mod words;
 
 pub use clock::{Clock, Ids, backoff};
 pub use gateway::{Gateway, HoldChange, Notifier, Parts};
+pub use keeper::{AuditEntry, Documents, Finding, TextModel};
 pub use owner::Notification;
+pub use toolbox::Toolbox;
 
 #[cfg(test)]
 mod tests;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use qwenaudio_protocol::{
     Millis,
+    external::ExternalCall,
     ids::{OwnerId, SessionId, TaskId, TurnId},
     input::Attachment,
     task::{Activity, Artifact, Delivery, Recurrence, TaskStatus},
@@ -40,6 +41,9 @@ pub(crate) struct TaskRecord {
     pub delegation: Option<String>,
     #[serde(default)]
     pub plan: Option<Plan>,
+    /// In place of work for the agent.
+    #[serde(default)]
+    pub call: Option<ExternalCall>,
 }
 
 /// When a reminder or scheduled task is due, and how its next time is found.

@@ -48,6 +48,10 @@ impl Words {
         phrases.iter().any(|phrase| self.contains(&Self::of(phrase)))
     }
 
+    pub fn starts_with_any(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.0.starts_with(&Self::of(phrase).0))
+    }
+
     pub fn without(&self, phrases: &[&str]) -> Self {
         let phrases: Vec<_> = phrases.iter().map(|phrase| Self::of(phrase).0).collect();
         let (mut kept, mut rest) = (Vec::new(), self.0.as_slice());

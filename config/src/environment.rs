@@ -47,6 +47,15 @@ impl fmt::Display for Source {
     }
 }
 
+/// A settings file, without its byte order mark.
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+    let content = io::read_to_string(File::open(path)?.take(MAX_FILE_BYTES + 1))?;
+    if content.len() as u64 > MAX_FILE_BYTES {
+        return Err(io::Error::other("it is too large"));
+    }
+    Ok(content.trim_start_matches('\u{feff}').into())
+}
+
 impl Environment {
     /// Reads `config.env`, if there is one, from the folder that the variables name.
     pub fn load(
@@ -66,14 +75,13 @@ impl Environment {
     pub(crate) fn from_file(path: &Path) -> Result<Self, ConfigError> {
         let unreadable = |problem: String| ConfigError::Unreadable { path: path.into(), problem };
         let at = |line| Source::File { path: path.into(), line };
-        let content = match File::open(path).and_then(|file| io::read_to_string(file.take(MAX_FILE_BYTES + 1))) {
-            Ok(content) if content.len() as u64 > MAX_FILE_BYTES => return Err(unreadable("it is too large".into())),
+        let content = match read_text(path) {
             Ok(content) => content,
             Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
             Err(error) => return Err(unreadable(error.to_string())),
         };
         // The parser would let a stray quote in a comment, as in `# KEY="old`, swallow the settings after it.
-        let lines = content.trim_start_matches('\u{feff}').split_inclusive(['\n', '\r']);
+        let lines = content.split_inclusive(['\n', '\r']);
         let uncommented = lines.map(|line| match line.trim_start().starts_with('#') {
             true => line.trim_start_matches(|c| c != '\n' && c != '\r'),
             false => line,
@@ -144,14 +152,12 @@ impl Environment {
 
     /// The values of our secret settings, and of other variables that are named like one: agents are given those.
     pub(crate) fn secrets(&self) -> Vec<Secret> {
-        // Scrubbing a shorter value would garble ordinary words.
-        const MIN_BYTES: usize = 8;
         let is_secret = |name: &str| {
             ["_KEY", "_TOKEN", "_SECRET", "PASSWORD"].iter().any(|ending| name.ends_with(ending))
                 || table::rows().any(|row| row.is_secret() && row.names().contains(&name))
         };
         let values = self.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value.trim());
-        values.filter(|value| value.len() >= MIN_BYTES).map(Secret::new).collect()
+        values.map(Secret::new).filter(Secret::is_distinctive).collect()
     }
 
     fn name_in_use<K>(&self, setting: &Setting<K>) -> &'static str {

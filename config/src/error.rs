@@ -17,6 +17,8 @@ pub enum ConfigError {
     Unreadable { path: PathBuf, problem: String },
     #[error("Cannot create {}: {problem}. Check its permissions, or set QWAUDIO_CONFIG_DIR.", path.display())]
     Unwritable { path: PathBuf, problem: io::Error },
+    #[error("{}: {problem}. docs/tools.md describes this file.", path.display())]
+    Tools { path: PathBuf, problem: String },
     #[error("There is no folder for the settings, because HOME is not set. Set HOME or QWAUDIO_CONFIG_DIR.")]
     NoHome,
 }

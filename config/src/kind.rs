@@ -210,6 +210,20 @@ impl Kind for WebSocketUrl {
     }
 }
 
+pub struct HttpUrl;
+
+impl Kind for HttpUrl {
+    type Value = Url;
+
+    fn parse(&self, text: &str) -> Option<Url> {
+        Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+    }
+
+    fn expected(&self) -> String {
+        "an http:// or https:// address".into()
+    }
+}
+
 /// A scheme, a host and perhaps a port.
 pub struct Origin;
 
@@ -217,7 +231,7 @@ impl Kind for Origin {
     type Value = Url;
 
     fn parse(&self, text: &str) -> Option<Url> {
-        let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+        let url = HttpUrl.parse(text)?;
         let is_bare = url.as_str().strip_suffix('/') == Some(&url.origin().ascii_serialization());
         (is_bare && !text.contains('*')).then_some(url)
     }

@@ -11,6 +11,11 @@ impl Secret {
         Self(value.into())
     }
 
+    /// Whether it can be scrubbed from a text. A shorter value would garble ordinary words.
+    pub fn is_distinctive(&self) -> bool {
+        self.0.len() >= 8
+    }
+
     pub fn expose(&self) -> &str {
         &self.0
     }

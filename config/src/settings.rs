@@ -5,7 +5,9 @@ use std::{net::IpAddr, path::PathBuf};
 use tracing::level_filters::LevelFilter;
 use url::Url;
 
-use crate::{ConfigError, Environment, Identity, Limits, Paths, Secret, VoiceSettings, notices, table};
+use crate::{
+    ConfigError, Environment, Identity, Limits, MemorySettings, Paths, Secret, VoiceSettings, mcp, notices, table,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
@@ -19,6 +21,8 @@ pub struct Settings {
     pub debug_faults: bool,
     pub desktop_notifications: bool,
     pub voice: VoiceSettings,
+    pub memory: MemorySettings,
+    pub mcp_servers: Vec<mcp::Server>,
     /// To be shown at start-up: variables that are misspelt, ignored, or treated differently than they were.
     pub notices: Vec<String>,
     secrets: Vec<Secret>,
@@ -42,6 +46,8 @@ impl Settings {
         if let Identity::Browser { secret } = &identity {
             secrets.push(secret.clone());
         }
+        let (voice, mcp_servers) = (VoiceSettings::read(environment)?, mcp::read(environment)?);
+        secrets.extend(mcp_servers.iter().flat_map(|server| server.secrets.clone()).filter(Secret::is_distinctive));
         Ok(Self {
             paths: environment.paths().clone(),
             host: environment.read(&table::HOST)?,
@@ -52,7 +58,9 @@ impl Settings {
             log: LogSettings::read(environment)?,
             debug_faults: environment.read(&table::DEBUG_FAULTS)?,
             desktop_notifications: environment.read(&table::DESKTOP_NOTIFICATIONS)?,
-            voice: VoiceSettings::read(environment)?,
+            memory: MemorySettings::read(environment, &voice)?,
+            voice,
+            mcp_servers,
             notices: notices::about(environment),
             secrets,
         })

@@ -7,8 +7,8 @@ use crate::{
     backend::PermissionMode,
     identity::IdentityMode,
     kind::{
-        Address, HostLabel, Key, Kind, List, Name, OneOf, Optional, Origin, Passphrase, Switch, Text, WebSocketUrl,
-        Whole,
+        Address, HostLabel, HttpUrl, Key, Kind, List, Name, OneOf, Optional, Origin, Passphrase, Switch, Text,
+        WebSocketUrl, Whole,
     },
     voice::ProviderName,
 };
@@ -88,7 +88,7 @@ table! {
             "Holds the store and the logs. Unset: `$XDG_CONFIG_HOME/qwaudio`, or else `~/.config/qwaudio`. \
              Not read from `config.env`.";
         DATA_DIR: Optional<Text> = ["QWAUDIO_DATA_DIR"], Optional(Text), "",
-            "Holds `config.env`, `state.env` and the default workspace. Unset: the same folder. \
+            "Holds `config.env`, `state.env`, the memory files and the default workspace. Unset: the same folder. \
              Not read from `config.env`.";
     }
     "Server" {
@@ -191,6 +191,24 @@ table! {
             "In `personal` mode, notifies the desktop of a result or a question that has nobody listening.";
         OFFLINE_NOTIFICATION_DELAY_MS: Whole<Millis> = ["QWEN_AUDIO_AGENT_OFFLINE_NOTIFICATION_DELAY_MS"],
             Whole(0, HOUR), "5000", "How long that waits for a listener.";
+    }
+    "Memory and tools" {
+        PERSONA_PATH: Optional<Text> = ["QWEN_AUDIO_AGENT_ASSISTANT_PROFILE_PATH"], Optional(Text), "",
+            "The assistant's persona. Unset: `ASSISTANT.md` in the data folder.";
+        USER_PATH: Optional<Text> = ["QWEN_AUDIO_AGENT_USER_MODEL_PATH"], Optional(Text), "",
+            "The user's standing wishes, in `personal` mode. Unset: `USER.md` in the data folder.";
+        MEMORY_PATH: Optional<Text> = ["QWEN_AUDIO_AGENT_MEMORY_PATH"], Optional(Text), "",
+            "The facts that are remembered, in `personal` mode. Unset: `MEMORY.md` in the data folder.";
+        MEMORY_AUTO: Switch = ["QWEN_AUDIO_MEMORY_AUTO"], Switch, "on",
+            "Has a text model, if there is one, review each conversation for things to remember.";
+        MEMORY_URL: Optional<HttpUrl> = ["QWEN_AUDIO_MEMORY_BASE_URL"], Optional(HttpUrl), "",
+            "That model's OpenAI-compatible endpoint. Unset: DashScope's if the voice is DashScope at its default \
+             address, or else none.";
+        MEMORY_MODEL: Name = ["QWEN_AUDIO_MEMORY_MODEL"], Name, "qwen-flash", "That model's name.";
+        MEMORY_KEY: Optional<Key> = ["QWEN_AUDIO_MEMORY_API_KEY"], Optional(Key), "",
+            "Its key. Unset: `DASHSCOPE_API_KEY` for an endpoint of DashScope's, or else none.";
+        MCP_CONFIG: Optional<Text> = ["QWEN_AUDIO_FRONTEND_MCP_CONFIG"], Optional(Text), "",
+            "A JSON file that gives the voice model tools from MCP servers. `docs/tools.md` describes it.";
     }
     "Logs" {
         LOG_LEVEL: OneOf<LevelFilter> = ["QWEN_AUDIO_LOG_LEVEL"], OneOf(&[

@@ -5,9 +5,12 @@
 pub mod audio;
 pub mod backend;
 pub mod debug;
+pub mod external;
 pub mod health;
 pub mod ids;
 pub mod input;
+pub mod memory;
+pub mod notes;
 pub mod presence;
 pub mod question;
 pub mod realtime;

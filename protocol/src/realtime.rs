@@ -9,8 +9,10 @@ use tokio::sync::mpsc;
 use crate::{
     Millis,
     audio::Audio,
+    external::ExternalTool,
     ids::{CallId, ResponseId, UtteranceId},
     input::FileInfo,
+    memory::Page,
     question::Question,
     tools::{TaskBrief, ToolCall, ToolError, ToolOutput},
     wire::Role,
@@ -61,6 +63,16 @@ pub struct Setup {
     pub history: Vec<(Role, String)>,
     /// Up to five.
     pub active_tasks: Vec<TaskBrief>,
+    pub personal: Personal,
+}
+
+/// What the user has made their own. All its text is foreign.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Personal {
+    pub persona: Option<String>,
+    /// Those that hold anything.
+    pub documents: Vec<Page>,
+    pub tools: Vec<ExternalTool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

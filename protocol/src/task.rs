@@ -61,6 +61,8 @@ pub enum TaskKind {
     Reminder,
     /// Work to be started at a time.
     ScheduledTask,
+    /// A call to one of the user's own tools, which needs their approval.
+    ToolCall,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -4,10 +4,22 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Millis,
+    external::{self, ExternalCall},
     ids::{InputId, QuestionId, TaskId},
+    memory::{MemoryCall, MemoryOutput},
+    notes::{NotesCall, NotesOutput},
     question::{Decision, InputAnswer},
     task::{Recurrence, TaskStatus},
 };
+
+/// A tool as it is described to a model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Manual {
+    pub name: String,
+    pub description: String,
+    /// A JSON schema.
+    pub parameters: serde_json::Value,
+}
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
@@ -57,6 +69,10 @@ pub enum ToolCall {
         #[serde(flatten)]
         answer: InputAnswer,
     },
+    Memory(MemoryCall),
+    Notes(NotesCall),
+    #[serde(skip)]
+    External(ExternalCall),
 }
 
 /// What happens when a time comes.
@@ -83,12 +99,15 @@ impl ToolCall {
         let arguments = if arguments.trim().is_empty() { "{}" } else { arguments };
         serde_json::from_str::<serde_json::Map<_, _>>(arguments)
             .and_then(|mut arguments| {
-                // Models write an optional argument that they do not need as null or "".
-                arguments.retain(|_, value| !value.is_null() && value != "");
+                if name.starts_with(external::PREFIX) {
+                    return Ok(Self::External(ExternalCall { name: name.into(), arguments }));
+                }
+                // Models write an optional argument that they do not need as null or "". An empty `new_text` deletes.
+                arguments.retain(|name, value| !value.is_null() && (value != "" || name == "new_text"));
                 serde_json::from_value(serde_json::json!({ "name": name, "arguments": arguments }))
             })
             .map_err(|error| {
-                let problem = crate::text::line(&error.to_string(), 300);
+                let problem = crate::text::line(&error.to_string(), 400);
                 ToolError::new(ErrorCode::InvalidCall, format!("The call was not understood: {problem}."))
             })
     }
@@ -144,6 +163,19 @@ pub enum ToolOutput {
     /// The user has spoken again since, so nothing was done.
     Superseded,
     Failed(ToolError),
+    /// What one of the user's own tools gave back. It is foreign text.
+    #[serde(rename = "ok")]
+    External {
+        content: String,
+    },
+    /// One of the user's own tools waits for their approval. Its result is announced later.
+    AuthorizationPending {
+        task_id: TaskId,
+    },
+    #[serde(untagged)]
+    Memory(MemoryOutput),
+    #[serde(untagged)]
+    Notes(NotesOutput),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error)]
@@ -180,6 +212,19 @@ pub enum ErrorCode {
     /// The user's words do not amount to consent. The request is still pending.
     ConsentNotShown,
     InvalidAnswer,
+    /// The user's words in this turn do not ask for a whole list to go.
+    IntentNotShown,
+    /// It looks like a key or a password.
+    Sensitive,
+    /// A document, a list or the set of lists is at its limit.
+    Full,
+    EditNotFound,
+    AmbiguousEdit,
+    /// The document has changed since it was read.
+    StaleDocument,
+    TooManyCalls,
+    /// One of the user's own tools failed, or did not answer.
+    ToolFailed,
 }
 
 /// A task in a few words.

@@ -13,7 +13,12 @@ use qwenaudio_config::{Identity, Settings, backend::BackendSettings};
 use tokio::net::TcpListener;
 
 use self::instance::Instance;
-use crate::{http, realtime};
+use crate::{
+    http,
+    memory::{ChatModel, Files},
+    realtime,
+    toolbox::McpToolbox,
+};
 
 const HEARTBEAT: Duration = Duration::from_secs(15);
 
@@ -21,6 +26,7 @@ pub struct App {
     gateway: Gateway,
     settings: Settings,
     instance: Instance,
+    toolbox: Arc<McpToolbox>,
 }
 
 impl App {
@@ -31,6 +37,7 @@ impl App {
         let folder = settings.paths.store();
         let storage = Disk::open(&folder).with_context(|| format!("Cannot open {}", folder.display()))?;
         let is_at_this_desktop = settings.desktop_notifications && matches!(settings.identity, Identity::Personal(_));
+        let toolbox = Arc::new(McpToolbox::start(&settings.mcp_servers));
         let gateway = Gateway::start(Parts {
             limits: settings.limits,
             storage: Arc::new(storage),
@@ -38,10 +45,13 @@ impl App {
             backend: agent.map(crate::backend::factory),
             wake: None,
             notify: is_at_this_desktop.then(|| Arc::new(desktop::notify) as _),
+            documents: Arc::new(Files::open(&settings)),
+            extractor: settings.memory.extractor.clone().map(|endpoint| Arc::new(ChatModel(endpoint)) as _),
+            toolbox: toolbox.clone(),
             clock: Clock::System,
             ids: Ids::Random,
         });
-        Ok(Self { gateway: gateway.await?, settings, instance })
+        Ok(Self { gateway: gateway.await?, settings, instance, toolbox })
     }
 
     pub fn gateway(&self) -> &Gateway {
@@ -68,7 +78,7 @@ impl App {
 
     /// Serves until `stop` ends, then shuts down, leaving no child process.
     pub async fn serve(mut self, listener: TcpListener, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
-        let router = http::router(self.gateway.clone(), &self.settings, self.instance.lease());
+        let router = http::router(self.gateway.clone(), self.toolbox.clone(), &self.settings, self.instance.lease());
         let listener = listener.tap_io(|socket| _ = socket.set_nodelay(true));
         let heartbeat = async {
             loop {

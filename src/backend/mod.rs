@@ -7,6 +7,8 @@ use qwenaudio_config::backend::BackendSettings;
 
 mod acp;
 
+pub(crate) use acp::process::{Group, LastWords, Pipes, Program};
+
 /// The adapter for the configured agent. It starts no process until there is work.
 pub fn factory(settings: BackendSettings) -> BackendFactory {
     let settings = Arc::new(settings);

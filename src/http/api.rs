@@ -201,6 +201,10 @@ pub async fn hold_input(site: State, change: HoldChange, Body(request): Body<Sus
     }
 }
 
+pub async fn tools(site: State) -> Json<Value> {
+    Json(json!({ "servers": site.toolbox.report() }))
+}
+
 pub async fn actors(site: State, owner: Owner) -> Json<ActorTree> {
     let mut tree = site.gateway.actors().await;
     // An owner's id is half of their cookie, and no business of the others.

@@ -32,7 +32,7 @@ impl From<ToolError> for Refusal {
     fn from(error: ToolError) -> Self {
         let status = match error.error_code {
             ErrorCode::NotFound => StatusCode::NOT_FOUND,
-            ErrorCode::NotPending => StatusCode::CONFLICT,
+            ErrorCode::NotPending | ErrorCode::StaleDocument => StatusCode::CONFLICT,
             ErrorCode::QueueFull => StatusCode::TOO_MANY_REQUESTS,
             ErrorCode::Unavailable | ErrorCode::BackendUnavailable => StatusCode::SERVICE_UNAVAILABLE,
             _ => StatusCode::BAD_REQUEST,

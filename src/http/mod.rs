@@ -4,6 +4,7 @@ mod access;
 mod api;
 mod error;
 mod identity;
+mod keeping;
 mod page;
 mod socket;
 
@@ -22,13 +23,14 @@ use tokio::sync::Semaphore;
 use url::Url;
 
 use self::error::Refusal;
-use crate::app::Lease;
+use crate::{app::Lease, toolbox::McpToolbox};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 const MAX_SOCKETS: usize = 2048;
 
 struct Site {
     gateway: Gateway,
+    toolbox: Arc<McpToolbox>,
     identity: Identity,
     allowed_origins: Vec<Url>,
     lease: Lease,
@@ -37,9 +39,10 @@ struct Site {
 
 type State = axum::extract::State<Arc<Site>>;
 
-pub fn router(gateway: Gateway, settings: &Settings, lease: &Lease) -> Router {
+pub fn router(gateway: Gateway, toolbox: Arc<McpToolbox>, settings: &Settings, lease: &Lease) -> Router {
     let site = Arc::new(Site {
         gateway,
+        toolbox,
         identity: settings.identity.clone(),
         allowed_origins: settings.allowed_origins.clone(),
         lease: lease.clone(),
@@ -63,6 +66,9 @@ pub fn router(gateway: Gateway, settings: &Settings, lease: &Lease) -> Router {
         .route("/api/input", get(api::suspension))
         .route("/api/input/suspend", post(|site, body| api::hold_input(site, HoldChange::Take, body)))
         .route("/api/input/resume", post(|site, body| api::hold_input(site, HoldChange::Release, body)))
+        .route("/api/notes", get(keeping::notes).post(keeping::edit_notes))
+        .route("/api/memory/{document}", get(keeping::document).put(keeping::save_document))
+        .route("/api/tools", get(api::tools))
         .route("/api/debug/actors", get(api::actors))
         .route("/api/{*rest}", any(async || Refusal::new(StatusCode::NOT_FOUND, "There is no such route.")));
     if settings.debug_faults {

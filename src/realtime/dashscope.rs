@@ -1,10 +1,7 @@
 //! DashScope's Qwen-Audio and Qwen-Omni realtime models.
 
-use qwenaudio_config::{
-    prompt::Reach,
-    voice::{Hosted, is_omni},
-};
-use qwenaudio_protocol::realtime::Medium;
+use qwenaudio_config::voice::{Hosted, is_omni};
+use qwenaudio_protocol::{realtime::Medium, tools::Manual};
 use serde_json::{Value, json};
 
 use super::{
@@ -30,7 +27,7 @@ pub fn service(settings: &Hosted) -> Service {
     Service::hosted(if is_omni(&settings.model) { &OMNI } else { &AUDIO }, settings)
 }
 
-fn session(service: &Service, reach: Reach) -> Value {
+fn session(service: &Service, tools: &[Manual]) -> Value {
     // The best that each family has at telling a turn from a cough or an "mm-hm".
     let turn_detection = match &service.model {
         model if !is_omni(model) => "smart_turn",
@@ -41,7 +38,7 @@ fn session(service: &Service, reach: Reach) -> Value {
         "input_audio_format": "pcm",
         "output_audio_format": "pcm",
         "turn_detection": { "type": turn_detection },
-        "tools": reach.tools().map(|tool| json!({ "type": "function", "function": tool })).collect::<Value>(),
+        "tools": tools.iter().map(|tool| json!({ "type": "function", "function": tool })).collect::<Value>(),
     });
     if let Some(voice) = &service.voice {
         session["voice"] = json!(voice);

@@ -1,7 +1,7 @@
 //! OpenAI's Realtime API, as generally available.
 
-use qwenaudio_config::{prompt::Reach, voice::Hosted};
-use qwenaudio_protocol::{audio::OUTPUT_SAMPLE_RATE, realtime::Medium};
+use qwenaudio_config::voice::Hosted;
+use qwenaudio_protocol::{audio::OUTPUT_SAMPLE_RATE, realtime::Medium, tools::Manual};
 use serde_json::{Value, json};
 
 use super::cloud::{Correlation, Cut, Dialect, ReadyOn, Service};
@@ -27,22 +27,22 @@ pub fn service(settings: &Hosted) -> Service {
     Service::hosted(&DIALECT, settings)
 }
 
-fn session(service: &Service, reach: Reach) -> Value {
+fn session(service: &Service, tools: &[Manual]) -> Value {
     let input = json!({
         "format": pcm(INPUT_SAMPLE_RATE),
         // Off unless asked for, and consent is checked against the transcript.
         "transcription": { "model": "gpt-4o-mini-transcribe" },
         "turn_detection": { "type": "semantic_vad", "create_response": true, "interrupt_response": true },
     });
-    let mut session = session_with_input(input, reach);
+    let mut session = session_with_input(input, tools);
     if let Some(voice) = &service.voice {
         session["audio"]["output"]["voice"] = json!(voice);
     }
     session
 }
 
-pub fn session_with_input(input: Value, reach: Reach) -> Value {
-    let tools = reach.tools().map(|tool| {
+pub fn session_with_input(input: Value, tools: &[Manual]) -> Value {
+    let tools = tools.iter().map(|tool| {
         json!({ "type": "function", "name": tool.name, "description": tool.description, "parameters": tool.parameters })
     });
     json!({

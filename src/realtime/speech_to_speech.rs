@@ -1,6 +1,7 @@
 //! Hugging Face's speech-to-speech server, which speaks a subset of OpenAI's protocol.
 
-use qwenaudio_config::{Secret, prompt::Reach, table};
+use qwenaudio_config::{Secret, table};
+use qwenaudio_protocol::tools::Manual;
 use serde_json::{Value, json};
 use url::Url;
 
@@ -36,6 +37,6 @@ pub fn service(url: &Url, key: Option<&Secret>) -> Service {
 }
 
 /// With no input format it takes 16 kHz, which the protocol has no way to state.
-fn session(_: &Service, reach: Reach) -> Value {
-    openai::session_with_input(json!({ "turn_detection": { "type": "server_vad", "interrupt_response": true } }), reach)
+fn session(_: &Service, tools: &[Manual]) -> Value {
+    openai::session_with_input(json!({ "turn_detection": { "type": "server_vad", "interrupt_response": true } }), tools)
 }

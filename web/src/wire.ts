@@ -347,7 +347,7 @@ inputRequest?: InputRequest, };
 
 export type TaskId = string;
 
-export type TaskKind = "work" | "reminder" | "scheduled_task";
+export type TaskKind = "work" | "reminder" | "scheduled_task" | "tool_call";
 
 export type TaskStatus = "scheduled" | "queued" | "running" | "delegated" | "finalizing" | "cancelling" | "completed" | "failed" | "cancelled";
 

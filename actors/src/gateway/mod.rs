@@ -16,6 +16,8 @@ use qwenaudio_protocol::{
     debug::ActorTree,
     health::BackendHealth,
     ids::{OwnerId, QuestionId, SessionId, TaskId},
+    memory::{Document, Draft},
+    notes::{NotesCall, NotesOutput},
     presence::{SuspendRequest, Suspension},
     question::{Decision, Grant, InputAnswer, Question},
     realtime::{Provider, RealtimePort, WakePort},
@@ -29,6 +31,7 @@ use crate::{
     Clock, Ids, backend,
     client::{self, Outgoing},
     history::History,
+    keeper::{self, Documents, TextModel, Warrant},
     lane::{self, Pick},
     nursery::BackendFactory,
     owner::{self, Notification},
@@ -36,6 +39,7 @@ use crate::{
     scheduler,
     store::{Storage, Store},
     supervision::{Addr, Gone, Reply, spawn_root},
+    toolbox::Toolbox,
 };
 
 /// Shows news that has nobody listening. Must return at once.
@@ -52,6 +56,10 @@ pub struct Parts {
     pub notify: Option<Notifier>,
     /// Without one, the assistant can only chat.
     pub backend: Option<BackendFactory>,
+    pub documents: Arc<dyn Documents>,
+    /// Without one, only what the voice model saves is remembered.
+    pub extractor: Option<Arc<dyn TextModel>>,
+    pub toolbox: Arc<dyn Toolbox>,
     pub clock: Clock,
     pub ids: Ids,
 }
@@ -70,6 +78,9 @@ pub(crate) struct Services {
     pub notify: Option<Notifier>,
     /// Written by the root alone. A voice session reads it as it starts, before any audio.
     pub suspension: Arc<ArcSwap<Suspension>>,
+    pub documents: Arc<dyn Documents>,
+    pub extractor: Option<Arc<dyn TextModel>>,
+    pub toolbox: Arc<dyn Toolbox>,
     pub has_agent: bool,
     pub backend: Addr<backend::Msg>,
     pub scheduler: Addr<scheduler::Msg>,
@@ -205,6 +216,16 @@ impl Gateway {
     /// The standing grants, after revoking that of `revoke`.
     pub async fn grants(&self, owner: &OwnerId, revoke: Option<SessionId>) -> Result<Vec<Grant>, ToolError> {
         self.ask_lane(owner, |reply| lane::Msg::Grants { revoke: revoke.clone(), reply }).await
+    }
+
+    pub async fn notes(&self, owner: &OwnerId, call: NotesCall) -> Result<NotesOutput, ToolError> {
+        let owner = self.owner(owner).await?;
+        owner.request(|reply| owner::Msg::Keeper(keeper::Msg::Notes(call, Warrant::Direct, reply))).await?
+    }
+
+    /// A memory document, after saving `draft` in its place.
+    pub async fn document(&self, owner: &OwnerId, which: Document, draft: Option<Draft>) -> Result<Draft, ToolError> {
+        self.owner(owner).await?.request(|reply| owner::Msg::Keeper(keeper::Msg::Draft(which, draft, reply))).await?
     }
 
     /// Oldest first.

@@ -95,7 +95,19 @@ impl Behavior for Root {
     const KIND: Kind = Kind::Gateway;
 
     async fn start(&mut self, ctx: &mut Context<Self>) -> Result<(), Fault> {
-        let Parts { limits, storage, realtime, wake, notify, backend: factory, clock, ids } = self.parts.clone();
+        let Parts {
+            limits,
+            storage,
+            realtime,
+            wake,
+            notify,
+            backend: factory,
+            documents,
+            extractor,
+            toolbox,
+            clock,
+            ids,
+        } = self.parts.clone();
         let (store, has_agent) = (Store::start(ctx, storage), factory.is_some());
         let lent = store.clone();
         let scheduler = ctx.supervise("scheduler", move || Scheduler::new(limits, lent.clone()));
@@ -113,6 +125,9 @@ impl Behavior for Root {
             wake,
             notify,
             suspension: Default::default(),
+            documents,
+            extractor,
+            toolbox,
             has_agent,
             backend,
             scheduler,

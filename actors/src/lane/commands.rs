@@ -3,6 +3,7 @@
 use qwenaudio_protocol::{
     Millis,
     backend::CANCEL_TIMEOUT_MS,
+    external::ExternalCall,
     ids::{SessionId, TaskId, TurnId},
     task::{Task, TaskStatus},
     tools::{ErrorCode, TaskBrief, Timed, ToolError},
@@ -31,6 +32,7 @@ pub(crate) struct Request {
     pub retry_of: Option<TaskId>,
     pub objective: String,
     pub plan: Option<Plan>,
+    pub call: Option<ExternalCall>,
 }
 
 /// Which tasks a command is about.
@@ -64,6 +66,7 @@ impl Lane {
         let is_same = |Entry { record, .. }: &&Entry| {
             let is_same_turn = record.turn.is_some()
                 && record.turn == request.turn
+                && record.call == request.call
                 && record.plan.as_ref().map(|plan| plan.at) == due_at;
             let is_running_retry = record.retry_of.is_some() && record.retry_of == request.retry_of;
             record.id == request.id
@@ -100,6 +103,7 @@ impl Lane {
             activity: Vec::new(),
             delegation: None,
             plan: request.plan,
+            call: request.call,
         };
         Ok(Intake::New(Box::new(Change { record, notice: None, successor: None })))
     }
@@ -112,7 +116,15 @@ impl Lane {
             return Err(ToolError::new(ErrorCode::NotPending, "Only failed or cancelled work can be retried."));
         }
         let (session, objective) = (record.session.clone(), record.objective.to_string());
-        Ok(Request { id, session, turn: None, retry_of: Some(task.clone()), objective, plan: None })
+        Ok(Request {
+            id,
+            session,
+            turn: None,
+            retry_of: Some(task.clone()),
+            objective,
+            plan: None,
+            call: record.call.clone(),
+        })
     }
 
     /// Newest first.

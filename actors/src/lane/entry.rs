@@ -27,6 +27,8 @@ pub(super) struct Entry {
     pub has_news: bool,
     pub noted_at: Millis,
     pub cancel_by: Option<Millis>,
+    /// Its call has been approved, and made.
+    pub is_calling: bool,
 }
 
 /// A task's next state, with all that is written with it.
@@ -80,7 +82,17 @@ impl TaskRecord {
 impl Entry {
     pub fn new(record: TaskRecord, notice: Option<NoticeState>, now: Millis) -> Self {
         let message = String::new();
-        Self { record, unstored: None, notice, message, shown_at: now, has_news: false, noted_at: now, cancel_by: None }
+        Self {
+            record,
+            unstored: None,
+            notice,
+            message,
+            shown_at: now,
+            has_news: false,
+            noted_at: now,
+            cancel_by: None,
+            is_calling: false,
+        }
     }
 
     /// The record as it will be once the store has caught up. Decisions are made on this.
@@ -119,6 +131,7 @@ impl Entry {
             id: record.id.clone(),
             work_id: record.id.clone(),
             kind: match record.plan.as_ref().map(|plan| plan.action) {
+                None if record.call.is_some() => TaskKind::ToolCall,
                 None => TaskKind::Work,
                 Some(Timed::Reminder) => TaskKind::Reminder,
                 Some(Timed::Task) => TaskKind::ScheduledTask,

@@ -8,6 +8,7 @@ use qwenaudio_config::Limits;
 use qwenaudio_protocol::{
     Millis,
     backend::{BackendError, CANCEL_TIMEOUT_MS, Outcome, Update},
+    external::ExternalCall,
     ids::{OwnerId, QuestionId, TaskId},
     question::{Grant, Question},
     task::TaskStatus,
@@ -64,6 +65,7 @@ pub(super) enum Effect {
     Publish(Arc<TaskEvent>),
     Demand(Demand),
     Run(TaskId, Arc<str>),
+    Call(TaskId, ExternalCall),
     Reconcile(Vec<Started>),
     Cancel(TaskId),
     Release(TaskId),
@@ -105,6 +107,8 @@ impl Lane {
             let notice = notices.iter().find(|notice| notice.task == record.id).map(|notice| notice.state);
             let (id, status) = (record.id.clone(), record.status);
             let is_orphan = record.boot != self.boot && record.delegation.is_none() && record.due_at().is_none();
+            // Nobody else knows whether a call was made, so it is never taken up again.
+            let is_orphan = is_orphan || record.call.is_some();
             let cancel_by = (status == TaskStatus::Cancelling).then_some(now + 2 * CANCEL_TIMEOUT_MS);
             self.entries.push(Entry { cancel_by, ..Entry::new(record, notice, now) });
             if is_orphan {
@@ -153,7 +157,7 @@ impl Lane {
     }
 
     fn demand(&self) -> Demand {
-        let records = || self.entries.iter().map(Entry::intended);
+        let records = || self.entries.iter().map(Entry::intended).filter(|record| record.call.is_none());
         let is_busy = records().any(|record| holds_a_slot(record.status) && record.delegation.is_none());
         let next = records().find(|record| record.status == TaskStatus::Queued).filter(|_| !is_busy);
         Demand {
@@ -204,7 +208,7 @@ impl Lane {
         self.effects.push_back(Effect::Store(Box::new(change)));
     }
 
-    fn end(&mut self, id: &TaskId, outcome: Result<Outcome, BackendError>, now: Millis) {
+    pub fn end(&mut self, id: &TaskId, outcome: Result<Outcome, BackendError>, now: Millis) {
         let was_asked_to_stop = self.entry(id).is_some_and(|entry| entry.cancel_by.is_some());
         let (status, outcome, error) = match outcome {
             Ok(outcome) => (TaskStatus::Completed, Some(outcome), None),
@@ -281,6 +285,8 @@ impl Lane {
         self.publish(&id, change, None, now);
         if status == TaskStatus::Running {
             self.effects.push_back(Effect::Run(id, objective));
+        } else if status == TaskStatus::Queued && self.entry(&id).is_some_and(|entry| entry.record.call.is_some()) {
+            self.change(&id, TaskStatus::Running, |record| record.started_at = Some(now));
         } else if status.has_ended() {
             self.effects.push_back(Effect::Release(id));
             self.prune(now);
@@ -365,6 +371,7 @@ impl Lane {
 
     fn tick(&mut self, id: &TaskId, now: Millis) {
         self.publish(id, TaskChange::Progress, None, now);
+        self.expire_call(id, now);
         let Some(entry) = self.entries.iter_mut().rfind(|entry| entry.record.id == *id) else { return };
         let interval = self.limits.progress_check_ms;
         if entry.cancel_by.is_some_and(|by| by <= now) {

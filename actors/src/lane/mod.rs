@@ -1,5 +1,6 @@
 //! The `lane` actor: one owner's tasks. It supervises an actor for each open question.
 
+mod approval;
 mod commands;
 mod desk;
 mod entry;
@@ -8,13 +9,14 @@ mod plan;
 
 use std::collections::BTreeMap;
 
+pub(crate) use approval::describe_call;
 pub(crate) use commands::{Pick, Request, unknown_task};
 pub(crate) use entry::holds_a_slot;
 pub(crate) use machine::{Event, MAX_ARTIFACTS, News, RESTARTED};
 pub(crate) use plan::When;
 use qwenaudio_protocol::{
     Millis,
-    backend::{TaskRef, Work},
+    backend::{self as port, BackendError, TaskRef, Work},
     ids::{OwnerId, QuestionId, SessionId, TaskId},
     input::Attachment,
     question::{Grant, Question},
@@ -36,6 +38,7 @@ use crate::{
     scheduler,
     store::{Durability, StoreError, Write},
     supervision::{ActorId, Addr, Behavior, Context, Exit, Fault, Kind, Reply},
+    toolbox,
 };
 
 const NO_AGENT: &str = "No coding agent is connected, so I can talk but not do work. To add one, set AGENT_PROTOCOL \
@@ -122,7 +125,8 @@ impl LaneActor {
     }
 
     async fn submit(&mut self, request: Request, files: Vec<Attachment>, now: Millis) -> Result<TaskId, ToolError> {
-        if !self.services.has_agent && request.plan.as_ref().is_none_or(|plan| plan.action == Timed::Task) {
+        let is_work = request.call.is_none() && request.plan.as_ref().is_none_or(|plan| plan.action == Timed::Task);
+        if is_work && !self.services.has_agent {
             return Err(ToolError::new(ErrorCode::BackendUnavailable, NO_AGENT));
         }
         match self.lane.intake(request, now)? {
@@ -149,7 +153,9 @@ impl LaneActor {
 
     async fn perform(&mut self, ctx: &mut Context<Self>) -> Result<(), Fault> {
         while let Some(effect) = self.lane.poll() {
-            self.perform_one(effect, ctx).await?;
+            if let Some(effect) = self.lane.divert(effect, ctx.now()) {
+                self.perform_one(effect, ctx).await?;
+            }
         }
         let is_over = |(task, reply): &mut (TaskId, Reply<()>)| {
             reply.is_closed() || self.lane.entry(task).is_none_or(entry::Entry::has_ended)
@@ -176,6 +182,16 @@ impl LaneActor {
                 let attachments = self.files(&id).await?;
                 let work = Work { task: self.task_ref(id), instruction, attachments, reattach: false };
                 backend.send(backend::Msg::Run(work, lane.clone()));
+            }
+            Effect::Call(id, call) => {
+                let tools = self.services.toolbox.clone();
+                ctx.spawn(async move {
+                    let outcome = match toolbox::run(&*tools, &call).await {
+                        Ok(content) => Ok(port::Outcome { content, artifacts: Vec::new() }),
+                        Err(error) => Err(BackendError::Failed(error.user_message)),
+                    };
+                    Some(Msg::Event(Event::Backend(id, News::Ended(outcome))))
+                });
             }
             Effect::Reconcile(started) => {
                 backend.send(backend::Msg::Reconcile { owner: owner.clone(), lane: lane.clone(), started });

@@ -5,15 +5,17 @@ mod machine;
 pub(crate) use machine::{Downtime, LinkStatus, Serial};
 use qwenaudio_protocol::{
     Millis,
-    realtime::{Closed, Command, Event, Medium, Setup},
+    realtime::{Closed, Command, Event, Medium, Personal, Setup},
 };
 use tokio::sync::mpsc::{self, error::TrySendError};
 
 use self::machine::{Effect, Link, Phase};
 use crate::{
+    keeper,
     lane::{self, Pick},
     locale::{Locale, rfc3339},
     supervision::{Addr, Behavior, Context, Fault, Job, Kind},
+    toolbox,
     voice::{self, Surroundings},
 };
 
@@ -44,6 +46,8 @@ async fn setup(around: &Surroundings, locale: &Locale, medium: Medium) -> Setup 
     let history = around.history.context().await.unwrap_or_default();
     let mut active_tasks = around.lane.ask(|reply| lane::Msg::Briefs(Pick::Active, reply)).await.unwrap_or_default();
     active_tasks.truncate(SETUP_TASKS);
+    let (persona, documents) = keeper::recall(&*around.services.documents, &around.history.owner).await;
+    let tools = toolbox::on_offer(&*around.services.toolbox).await;
     Setup {
         medium,
         time_zone: locale.zone_name(),
@@ -52,6 +56,7 @@ async fn setup(around: &Surroundings, locale: &Locale, medium: Medium) -> Setup 
         agent: around.services.backend_health().await.ok().filter(|it| it.enabled).map(|it| it.description.label),
         history,
         active_tasks,
+        personal: Personal { persona, documents, tools },
     }
 }
 

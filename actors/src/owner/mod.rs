@@ -1,4 +1,5 @@
-//! The `owner` actor: one person. It supervises their lane, outbox and voice sessions, and passes news between them.
+//! The `owner` actor: one person. It supervises their lane, outbox, keeper and voice sessions, and passes news
+//! between them.
 
 mod missed;
 mod roster;
@@ -33,6 +34,7 @@ use crate::{
     client::Sink,
     gateway::Services,
     history::History,
+    keeper::{self, Keeper, Sign},
     lane::{self, LaneActor, Request},
     locale::Locale,
     outbox::{self, OutboxActor},
@@ -65,6 +67,7 @@ pub(crate) enum Msg {
     Watch(TaskId, Sink, Reply<bool>),
     IsIdle(Reply<bool>),
     Lane(lane::Msg),
+    Keeper(keeper::Msg),
     Publish(Arc<TaskEvent>),
     SuspensionChanged,
     Grants(Vec<Grant>),
@@ -104,6 +107,7 @@ struct Client {
 struct Staff {
     lane: Addr<lane::Msg>,
     outbox: Addr<outbox::Msg>,
+    keeper: Addr<keeper::Msg>,
 }
 
 pub(crate) struct OwnerActor {
@@ -135,6 +139,12 @@ impl OwnerActor {
         }
     }
 
+    fn to_keeper(&self, msg: keeper::Msg) {
+        if let Some(staff) = &self.staff {
+            staff.keeper.send(msg);
+        }
+    }
+
     fn to_voice(&self, client: Option<ClientId>, msg: voice::Msg) {
         if let Some(client) = client.and_then(|id| self.clients.get(&id)) {
             client.voice.send(msg);
@@ -142,7 +152,7 @@ impl OwnerActor {
     }
 
     fn join(&mut self, Arrival { session, sink, is_asleep }: Arrival, ctx: &mut Context<Self>) -> Option<Seat> {
-        let Staff { lane, outbox } = self.staff.as_ref().filter(|_| self.clients.len() < MAX_CLIENTS)?;
+        let Staff { lane, outbox, keeper } = self.staff.as_ref().filter(|_| self.clients.len() < MAX_CLIENTS)?;
         let around = Surroundings {
             services: self.services.clone(),
             session: session.clone(),
@@ -152,6 +162,7 @@ impl OwnerActor {
             owner: ctx.addr().clone(),
             lane: lane.clone(),
             outbox: outbox.clone(),
+            keeper: keeper.clone(),
         };
         let voice = ctx.supervise("client", move || VoiceActor::new(around.clone()));
         let ((seat, lost), holds_voice) = (oneshot::channel(), Arc::<AtomicBool>::default());
@@ -164,7 +175,11 @@ impl OwnerActor {
 
     fn leave(&mut self, id: ClientId) -> Option<Client> {
         self.roster.leave(id);
-        self.clients.remove(&id)
+        let client = self.clients.remove(&id)?;
+        if self.clients.values().all(|other| other.session != client.session) {
+            self.to_keeper(keeper::Msg::Conversation(client.session.clone(), Sign::Left));
+        }
+        Some(client)
     }
 
     fn enter(&mut self, id: ClientId, text: Option<String>, files: Vec<Attachment>, now: Millis) {
@@ -228,7 +243,9 @@ impl Behavior for OwnerActor {
         let (id, services, owner, to) = (self.id.clone(), self.services.clone(), ctx.addr().clone(), outbox.clone());
         let lane =
             ctx.supervise("lane", move || LaneActor::new(id.clone(), services.clone(), owner.clone(), to.clone()));
-        self.staff = Some(Staff { lane, outbox });
+        let (id, services) = (self.id.clone(), self.services.clone());
+        let keeper = ctx.supervise("keeper", move || Keeper::new(id.clone(), services.clone()));
+        self.staff = Some(Staff { lane, outbox, keeper });
         Ok(())
     }
 
@@ -265,10 +282,13 @@ impl Behavior for OwnerActor {
                 let _ = reply.send(has_room);
             }
             Msg::IsIdle(reply) if self.clients.is_empty() && self.watchers.iter().all(|(_, sink)| !sink.is_open()) => {
-                self.to_lane(lane::Msg::IsIdle(reply));
+                if let Some(Staff { lane, keeper, .. }) = &self.staff {
+                    keeper.send(keeper::Msg::IsIdle(lane.clone(), reply));
+                }
             }
             Msg::IsIdle(reply) => drop(reply.send(false)),
             Msg::Lane(msg) => self.to_lane(msg),
+            Msg::Keeper(msg) => self.to_keeper(msg),
             Msg::Publish(event) => {
                 self.missed.follow(&event, ctx.now() + self.services.limits.offline_notification_delay_ms);
                 self.publish(event);

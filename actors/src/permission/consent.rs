@@ -6,7 +6,7 @@ use super::vocabulary::{IDIOMS, NOT_STANDING, QUESTION_PARTICLES, REFUSALS, STAN
 use crate::words::Words;
 
 /// An answer is short. A longer turn is something else, and is not searched for one.
-const MAX_ANSWER_CHARS: usize = 2000;
+pub(crate) const MAX_ANSWER_CHARS: usize = 2000;
 
 /// What the voice session witnessed of the turn that a model's call answers.
 #[derive(Clone, Debug, PartialEq)]
@@ -70,7 +70,7 @@ impl Testimony {
     }
 }
 
-fn ends_clause(c: char) -> bool {
+pub(crate) fn ends_clause(c: char) -> bool {
     ",.;:!?…—\n，。；：！？、".contains(c)
 }
 

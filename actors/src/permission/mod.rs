@@ -6,7 +6,7 @@ mod consent;
 mod form;
 mod vocabulary;
 
-pub(crate) use consent::Testimony;
+pub(crate) use consent::{MAX_ANSWER_CHARS, Testimony, ends_clause};
 use qwenaudio_protocol::{
     backend::TaskRef,
     question::{Decision, InputAction, InputAnswer, Question},

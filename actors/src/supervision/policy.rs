@@ -19,6 +19,7 @@ pub enum Kind {
     Permission,
     Outbox,
     Lease,
+    Keeper,
     Voice,
     Link,
 }
@@ -47,6 +48,7 @@ impl Kind {
             Self::Permission => ("permission", Class::Temporary),
             Self::Outbox => ("outbox", Class::Essential),
             Self::Lease => ("lease", Class::Temporary),
+            Self::Keeper => ("keeper", Class::Essential),
             Self::Voice => ("voice", Class::Replaceable),
             Self::Link => ("link", Class::Essential),
         }

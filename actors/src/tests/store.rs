@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use qwenaudio_protocol::{
     realtime::Purpose,
-    task::{Delivery, TaskStatus},
+    task::{Delivery, TaskKind, TaskStatus},
 };
 
-use super::world::{OWNER, World};
+use super::world::{OWNER, World, pass};
 use crate::store::{Disk, Durability, Storage, StoreError, Write};
 
 fn raw(key: &str, bytes: Vec<u8>) -> Write {
@@ -38,6 +38,13 @@ async fn records_of_format_1_are_read_whole() {
     let mut caller = world.caller().await;
     assert_eq!(caller.line.as_ref().unwrap().setup.history.len(), 1);
     assert!(matches!(caller.asked_within(0).await, Some(Purpose::Announce(_))));
+
+    assert_eq!(world.task(&"call".into()).await.kind, TaskKind::ToolCall);
+    let show = serde_json::from_str(r#"{"action":"show","list":"shopping"}"#).unwrap();
+    assert_eq!(serde_json::json!(world.gateway.notes(&OWNER.into(), show).await.unwrap())["items"][0], "milk");
+    drop(caller);
+    pass(2000).await;
+    assert!(world.extractor.inputs.load().is_empty() && world.files.audit.load().is_empty(), "it was reviewed before");
 }
 
 #[tokio::test]

@@ -116,7 +116,9 @@ impl Voice {
                 self.tool_done(ticket, ToolOutput::Superseded);
                 continue;
             };
-            let rests_on_words = turn.began_over_playback || matches!(call, ToolCall::RespondPermission { .. });
+            let rests_on_words = turn.began_over_playback
+                || matches!(call, ToolCall::RespondPermission { .. })
+                || matches!(call, ToolCall::Notes(notes) if notes.action.is_destructive());
             if rests_on_words && turn.is_undecided() && *until > self.now {
                 break;
             }
@@ -144,7 +146,9 @@ impl Voice {
         let Some(call) = self.calls.open.iter_mut().find(|call| call.ticket == ticket) else { return };
         call.stage = Stage::Answered(match output {
             ToolOutput::Sleeping => FollowUp::Never,
-            ToolOutput::Accepted { .. } | ToolOutput::Duplicate { .. } => FollowUp::IfSilent,
+            ToolOutput::Accepted { .. } | ToolOutput::Duplicate { .. } | ToolOutput::AuthorizationPending { .. } => {
+                FollowUp::IfSilent
+            }
             ToolOutput::Decided { .. } | ToolOutput::Answered { .. } => {
                 self.calls.settled = call.question.clone();
                 FollowUp::IfSilent

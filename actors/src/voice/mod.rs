@@ -25,12 +25,14 @@ use crate::{
     client::Sink,
     gateway::Services,
     history::History,
+    keeper::{self, Sign},
     lane,
     link::{self, LinkActor, LinkStatus, Serial},
     locale::Locale,
     outbox::{self, LeaseId, Offer, Receipt},
     owner,
     supervision::{ActorId, Addr, Behavior, Context, Exit, Fault, Job, Kind},
+    toolbox::Allowance,
 };
 
 const WAKE_QUEUE: usize = 256;
@@ -58,12 +60,14 @@ pub(crate) struct Surroundings {
     pub owner: Addr<owner::Msg>,
     pub lane: Addr<lane::Msg>,
     pub outbox: Addr<outbox::Msg>,
+    pub keeper: Addr<keeper::Msg>,
 }
 
 pub(crate) struct VoiceActor {
     voice: Voice,
     around: Surroundings,
     locale: Locale,
+    allowance: Allowance,
     link: Option<Addr<link::Msg>>,
     connection: Option<Serial>,
     lease: Option<(LeaseId, Addr<Receipt>)>,
@@ -79,6 +83,7 @@ impl VoiceActor {
             voice,
             around,
             locale: Locale::default(),
+            allowance: Allowance::default(),
             link: None,
             connection: None,
             lease: None,
@@ -120,6 +125,7 @@ impl VoiceActor {
                     // The store logs a failure, and the talk goes on without its record.
                     let recorded = self.around.history.record(message);
                     ctx.spawn(async { recorded.await.ok().and(None) });
+                    self.around.keeper.send(keeper::Msg::Conversation(self.around.session.clone(), Sign::Talked));
                 }
                 Effect::Claim { heard } => {
                     let voice = ctx.addr().clone();
@@ -132,7 +138,7 @@ impl VoiceActor {
                     }
                 }
                 Effect::RunTool(ticket, job) => {
-                    let output = tools::run(*job, &self.around, &self.locale);
+                    let output = tools::run(*job, &self.around, &self.locale, &mut self.allowance);
                     ctx.spawn(async move { Some(Msg::Input(Input::ToolDone(ticket, output.await))) });
                 }
             }

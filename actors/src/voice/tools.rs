@@ -8,18 +8,21 @@ use futures::{
 };
 use qwenaudio_protocol::{
     Millis,
-    ids::{InputId, QuestionId, TaskId},
+    external::{Approval, ExternalCall},
+    ids::{InputId, QuestionId, TaskId, TurnId},
     tools::{ErrorCode, TaskBrief, Timed, ToolCall, ToolError, ToolOutput},
 };
 
 use super::{Surroundings, io::ToolJob};
 use crate::{
+    keeper::{self, Warrant},
     lane::{self, Pick, Request, Settled, When},
     locale::{Locale, rfc3339},
     owner,
     permission::{Ruling, Submission},
     records::Plan,
     supervision::{Addr, Gone},
+    toolbox::{self, Allowance},
 };
 
 /// Most agents stop at once, and then the assistant can say "stopped" rather than "stopping".
@@ -34,12 +37,17 @@ impl From<Gone> for ToolError {
 type Running = BoxFuture<'static, Result<ToolOutput, ToolError>>;
 
 /// A call's first message is sent before this returns, so that calls take effect in order.
-pub(super) fn run(job: ToolJob, around: &Surroundings, locale: &Locale) -> impl Future<Output = ToolOutput> + use<> {
+pub(super) fn run(
+    job: ToolJob,
+    around: &Surroundings,
+    locale: &Locale,
+    allowance: &mut Allowance,
+) -> impl Future<Output = ToolOutput> + use<> {
     let ToolJob { call, turn, files, testimony } = job;
     let (lane, id, now) = (&around.lane, around.services.ids.task(), around.services.clock.now());
     let submit = |objective, plan, refs| {
-        let (id, session, turn) = (id.clone(), around.session.clone(), Some(turn));
-        submit(&around.owner, Request { id, session, turn, retry_of: None, objective, plan }, refs)
+        let (id, session, turn) = (id.clone(), around.session.clone(), Some(turn.clone()));
+        submit(&around.owner, Request { id, session, turn, retry_of: None, objective, plan, call: None }, refs)
     };
     let running: Running = match call {
         ToolCall::SpawnThinking { objective, input_refs } => submit(objective, None, [files, input_refs].concat()),
@@ -74,6 +82,18 @@ pub(super) fn run(job: ToolJob, around: &Surroundings, locale: &Locale) -> impl 
             }
             .boxed()
         }
+        // Not asked again if the keeper fails: a change may already have been made.
+        ToolCall::Memory(call) => {
+            let output = around.keeper.request(|reply| keeper::Msg::Memory(call, reply));
+            async { output.await?.map(ToolOutput::Memory) }.boxed()
+        }
+        ToolCall::Notes(call) => {
+            let output = around.keeper.request(|reply| keeper::Msg::Notes(call, Warrant::Relayed(testimony), reply));
+            async { output.await?.map(ToolOutput::Notes) }.boxed()
+        }
+        ToolCall::External(call) => {
+            external(call, id, turn, around, allowance).unwrap_or_else(|error| ready(Err(error)).boxed())
+        }
     };
     running.map(|output| output.unwrap_or_else(ToolOutput::Failed))
 }
@@ -89,6 +109,33 @@ fn submit(owner: &Addr<owner::Msg>, request: Request, refs: Vec<InputId>) -> Run
         })
     }
     .boxed()
+}
+
+/// A call that needs approval becomes a task. Any other is answered within the turn.
+fn external(
+    call: ExternalCall,
+    id: TaskId,
+    turn: TurnId,
+    around: &Surroundings,
+    allowance: &mut Allowance,
+) -> Result<Running, ToolError> {
+    let Surroundings { services, session, owner, lane, .. } = around.clone();
+    let tool = toolbox::find(&*services.toolbox, &call.name)?;
+    allowance.admit(&turn, &tool, &call)?;
+    let running = async move {
+        let grants = lane.ask(|reply| lane::Msg::Grants { revoke: None, reply }).await?;
+        if tool.policy.approval == Approval::None || grants.iter().any(|grant| grant.session_id == session) {
+            return Ok(ToolOutput::External { content: toolbox::run(&*services.toolbox, &call).await? });
+        }
+        let objective = lane::describe_call(&tool.label, &call);
+        let request =
+            Request { id, session, turn: Some(turn), retry_of: None, objective, plan: None, call: Some(call) };
+        Ok(match submit(&owner, request, Vec::new()).await? {
+            ToolOutput::Accepted { task_id } => ToolOutput::AuthorizationPending { task_id },
+            repeat => repeat,
+        })
+    };
+    Ok(running.boxed())
 }
 
 fn briefs(lane: &Addr<lane::Msg>, pick: Pick) -> impl Future<Output = Result<Vec<TaskBrief>, Gone>> + use<> {

@@ -41,6 +41,12 @@ impl Variables {
         Ok(variables)
     }
 
+    /// What any program needs, and no credential.
+    pub(crate) fn of_system(environment: &Environment) -> Self {
+        let passed = environment.iter().filter(|(name, _)| SYSTEM.iter().any(|listed| covers(listed, name)));
+        Self(passed.map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
+    }
+
     /// A proxy could not reach the gateway's MCP server, and would be sent its credential.
     fn keep_loopback_direct(&mut self) {
         if ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"].iter().any(|name| self.get(name).is_some()) {

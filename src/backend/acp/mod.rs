@@ -11,7 +11,7 @@ mod mcp;
 mod observation;
 mod open;
 mod peer;
-mod process;
+pub(super) mod process;
 mod prompts;
 mod records;
 mod session;

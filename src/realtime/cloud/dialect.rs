@@ -1,7 +1,7 @@
 //! What differs between providers, and between one user's account and another's.
 
-use qwenaudio_config::{Secret, prompt::Reach, table, voice::Hosted};
-use qwenaudio_protocol::{Millis, realtime::Medium};
+use qwenaudio_config::{Secret, table, voice::Hosted};
+use qwenaudio_protocol::{Millis, realtime::Medium, tools::Manual};
 use serde_json::Value;
 use url::Url;
 
@@ -11,7 +11,7 @@ pub struct Dialect {
     pub label: &'static str,
     pub input_sample_rate: u32,
     /// The body of `session.update`, but for the instructions and the output.
-    pub session: fn(&Service, Reach) -> Value,
+    pub session: fn(&Service, &[Manual]) -> Value,
     /// The field that chooses between speech and text, and its value.
     pub output: fn(Medium) -> (&'static str, &'static [&'static str]),
     pub ready_on: ReadyOn,

@@ -3,6 +3,7 @@
 //! [`session::Session`] is the protocol, as a state machine with no I/O and no clock. [`socket`] runs it.
 //! A [`Dialect`] holds all that differs between providers.
 
+mod briefing;
 mod dialect;
 mod fault;
 mod frame;

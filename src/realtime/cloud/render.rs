@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 const MAX_ITEM_CHARS: usize = 40_000;
 
 /// Other ampersands are left alone, so that `a && b` reads as it is.
-fn escape(foreign: &str) -> String {
+pub fn escape(foreign: &str) -> String {
     foreign.replace("&amp;", "&amp;amp;").replace("&lt;", "&amp;lt;").replace('<', "&lt;")
 }
 

@@ -1,6 +1,6 @@
 //! One connection's protocol: commands, frames and time in; frames and events out.
 
-use qwenaudio_config::prompt::{Cue, Reach};
+use qwenaudio_config::prompt::Cue;
 use qwenaudio_protocol::{
     Millis,
     audio::Audio,
@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::{
     Correlation, Effects, ReadyOn, Service,
+    briefing::Briefing,
     fault::{Class, Fault},
     frame::{Frame, Kind, string},
     hearing::Hearing,
@@ -30,7 +31,7 @@ const REQUEST_KEY: &str = "qwenaudio_request";
 pub struct Session<'a> {
     service: &'a Service,
     medium: Medium,
-    reach: Reach,
+    briefing: Briefing,
     stage: Stage,
     hearing: Hearing,
     replies: Replies,
@@ -59,7 +60,7 @@ impl<'a> Session<'a> {
         Self {
             service,
             medium: setup.medium,
-            reach: if setup.agent.is_some() { Reach::WithAgent } else { Reach::TalkOnly },
+            briefing: Briefing::of(setup),
             stage: Stage::Opening { context: render::context(setup) },
             hearing: Hearing::default(),
             replies: Replies::default(),
@@ -151,8 +152,8 @@ impl<'a> Session<'a> {
     }
 
     fn configure(&self, effects: &mut Effects) {
-        let mut session = (self.service.dialect.session)(self.service, self.reach);
-        session["instructions"] = json!(self.reach.instructions());
+        let mut session = (self.service.dialect.session)(self.service, &self.briefing.tools);
+        session["instructions"] = json!(self.briefing.instructions);
         effects.send(
             json!({ "type": "session.update", "event_id": "event_session", "session": self.with_output(session) }),
         );
@@ -181,7 +182,7 @@ impl<'a> Session<'a> {
         let id = format!("event_request_{}", self.requests_made);
         let mut response = self.with_output(json!({}));
         if let Some((cue, ids)) = render::cue(&purpose) {
-            response["instructions"] = json!(cue.instructions(self.reach, &ids));
+            response["instructions"] = json!(cue.instructions(&self.briefing.instructions, &ids));
             if cue != Cue::Resume {
                 response["tool_choice"] = json!("none");
             }

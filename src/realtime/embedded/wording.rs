@@ -61,6 +61,9 @@ pub fn tool_output(output: &ToolOutput, intent: Intent) -> Option<String> {
         ToolOutput::Decided { decision: Decision::Reject, .. } => "I've refused it.".into(),
         ToolOutput::Answered { .. } => "I've passed that on.".into(),
         ToolOutput::Failed(error) => text::line(&error.user_message, RESULT_CHARS),
+        ToolOutput::Memory(_) | ToolOutput::Notes(_) => "Done.".into(),
+        ToolOutput::External { content } => text::line(content, RESULT_CHARS),
+        ToolOutput::AuthorizationPending { .. } => return None,
         ToolOutput::Scheduled { .. } => "That is scheduled.".into(),
         ToolOutput::Superseded | ToolOutput::Sleeping => return None,
     })

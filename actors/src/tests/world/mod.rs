@@ -2,6 +2,7 @@
 
 mod caller;
 pub mod fakes;
+pub mod personal;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
@@ -18,6 +19,7 @@ use qwenaudio_protocol::{
 use tokio::sync::mpsc;
 
 use self::fakes::{Call, FakeAgent, Finish, MemoryDisk, Switchboard};
+use self::personal::{FakeFiles, FakeModel, FakeTools};
 use crate::{Clock, Gateway, Ids, Notification, Parts};
 
 /// 2030-03-08T12:00:00Z, a Friday.
@@ -55,6 +57,9 @@ pub struct World {
     pub parts: Parts,
     pub disk: Arc<MemoryDisk>,
     pub agent: Arc<FakeAgent>,
+    pub files: Arc<FakeFiles>,
+    pub extractor: Arc<FakeModel>,
+    pub tools: Arc<FakeTools>,
     switchboard: Arc<Switchboard>,
     calls: mpsc::UnboundedReceiver<Call>,
     pub notifications: mpsc::UnboundedReceiver<Notification>,
@@ -85,6 +90,7 @@ impl World {
         let (sender, calls) = mpsc::unbounded_channel();
         let agent = Arc::new(FakeAgent { calls: sender, listeners: Default::default(), remembers: false.into() });
         let (port, (desktop, notifications)) = (agent.clone(), mpsc::unbounded_channel());
+        let (files, extractor, tools): (Arc<FakeFiles>, Arc<FakeModel>, Arc<FakeTools>) = Default::default();
         let parts = Parts {
             limits,
             storage: disk.clone(),
@@ -92,12 +98,29 @@ impl World {
             wake: None,
             notify: Some(Arc::new(move |notification| drop(desktop.send(notification)))),
             backend: Some(Arc::new(move |_| port.clone())),
+            documents: files.clone(),
+            extractor: Some(extractor.clone()),
+            toolbox: tools.clone(),
             clock: Clock::virtual_from(EPOCH),
             ids: Ids::counted(),
         };
         let gateway = Gateway::start(parts.clone()).await.unwrap();
         let (runs, consents, inputs) = Default::default();
-        Self { gateway, parts, disk, agent, switchboard, calls, notifications, runs, consents, inputs }
+        Self {
+            gateway,
+            parts,
+            disk,
+            agent,
+            files,
+            extractor,
+            tools,
+            switchboard,
+            calls,
+            notifications,
+            runs,
+            consents,
+            inputs,
+        }
     }
 
     /// Ends every actor where it stands, forgets all that was not synced, and starts again after `downtime`.

@@ -67,6 +67,7 @@ pub fn setup(medium: Medium) -> Setup {
         agent: Some("OpenCode".into()),
         history: Vec::new(),
         active_tasks: Vec::new(),
+        personal: Default::default(),
     }
 }
 

@@ -295,12 +295,13 @@ fn a_call_arrives_as_the_user_wrote_it_or_as_an_error() {
 fn the_tools_on_offer_are_the_calls_that_the_gateway_takes() {
     let complaint = ToolCall::parse("none", "{}").unwrap_err().user_message;
     let mut taken: Vec<_> = complaint.split('`').skip(3).step_by(2).collect();
-    let mut offered: Vec<_> = Reach::WithAgent.tools().map(|tool| tool.name.as_str()).collect();
+    let reach = Reach { agent: true, ..Reach::default() };
+    let mut offered: Vec<_> = reach.tools().map(|tool| tool.name.as_str()).collect();
     taken.sort();
     offered.sort();
     assert_eq!(offered, taken);
 
-    for tool in Reach::WithAgent.tools() {
+    for tool in reach.tools() {
         let parse = |arguments: &Map<_, _>| ToolCall::parse(&tool.name, &json!(arguments).to_string());
         let properties = tool.parameters["properties"].as_object().unwrap();
         let samples = |schema: &Value| match (schema["enum"].as_array(), schema["type"].as_str().unwrap()) {

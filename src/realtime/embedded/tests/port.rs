@@ -25,6 +25,7 @@ impl Link {
             agent: None,
             history: Vec::new(),
             active_tasks: Vec::new(),
+            personal: Default::default(),
         };
         let ((commands, orders), (reports, events)) = (mpsc::channel(8), mpsc::channel(8));
         let voice = voice.clone();
