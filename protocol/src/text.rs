@@ -56,13 +56,15 @@ pub fn mask_secrets(text: &str) -> Cow<'_, str> {
         let name = r"[\w-]*(?:api[_-]?key|access[_-]?key|private[_-]?key|_key|secret|token|passw(?:or)?d|credential)s?";
         let value = r"[\w!#%*+,./:=?@^~-]+";
         let pattern = [
-            format!(r#"(\b{name}["']?(?:=|: ?| = )["']?|--{name} ["']?|\b(?:bearer|authorization: basic) ){value}"#),
+            format!(r#"(\b{name}["']?[=:]["']?){value}"#),
+            // After a space, what looks like a path may be the next word of a command.
+            format!(r#"((?:\b{name}["']?(?::| =)|--{name}|\bbearer|\bauthorization: basic) ["']?)\w(?:{value})?"#),
             r"(://[\w.%+-]*:)[\w.%+!*~=-]+(@)".to_owned(),
             r"\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|AKIA|AIza|eyJ)[\w.-]{16,}".to_owned(),
         ];
         Regex::new(&format!("(?i-u){}", pattern.join("|"))).expect("the pattern is a constant")
     });
-    SECRET.replace_all(text, "${1}${2}***${3}")
+    SECRET.replace_all(text, "${1}${2}${3}***${4}")
 }
 
 #[cfg(test)]
@@ -81,6 +83,7 @@ mod tests {
             ("git clone https://me:pw@git.example/x", "git clone https://me:***@git.example/x"),
             ("echo ghp_0123456789abcdefghij", "echo ***"),
             ("TOKEN=$(rm -r data)", "TOKEN=$(rm -r data)"),
+            ("env -u bearer ./wipe.sh --token /home", "env -u bearer ./wipe.sh --token /home"),
             ("TOKEN=x;rm -r data", "TOKEN=***;rm -r data"),
             ("fix the token parser in task-runner.rs", "fix the token parser in task-runner.rs"),
         ] {
