@@ -18,6 +18,7 @@ mod owner;
 mod permission;
 mod records;
 mod scheduler;
+mod stopwatch;
 pub mod store;
 pub mod supervision;
 mod toolbox;

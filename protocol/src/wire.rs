@@ -16,7 +16,8 @@ use crate::{
     input::Part,
     presence::{ActionRequest, ActionResult, PublishResult, Published},
     question::{Decision, Grant, InputRequest, Permission},
-    task::{Artifact, Task},
+    task::{Artifact, Recurrence, Task},
+    tools::Timed,
 };
 
 pub const MAX_FRAME_BYTES: usize = 20 << 20;
@@ -355,4 +356,19 @@ pub struct HistoryMessage {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct PermissionAnswer {
     pub decision: Decision,
+}
+
+/// The body of `POST /api/reminders`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct NewReminder {
+    pub reminder: String,
+    /// ISO 8601. Without an offset, it is a time in `timeZone`.
+    pub execute_at: String,
+    /// An IANA name.
+    pub time_zone: String,
+    #[serde(default, rename = "type")]
+    pub action: Timed,
+    #[serde(default)]
+    pub recurrence: Recurrence,
 }

@@ -4,11 +4,11 @@ use std::{any::TypeId, collections::BTreeMap, env, fs, path::Path};
 
 use qwenaudio_protocol::{
     audio::OUTPUT_SAMPLE_RATE,
-    debug::ActorTree,
+    debug::{ActorTree, TurnTiming},
     health::GatewayHealth,
     input::{MAX_FILE_BYTES, MAX_MESSAGE_BYTES, MAX_PARTS, MAX_TEXT_CHARS},
     question::InputAnswer,
-    wire::{ClientEvent, HistoryMessage, PermissionAnswer, ServerEvent},
+    wire::{ClientEvent, HistoryMessage, NewReminder, PermissionAnswer, ServerEvent},
 };
 use ts_rs::{TS, TypeVisitor};
 
@@ -44,6 +44,8 @@ fn module() -> String {
     types.visit::<InputAnswer>();
     types.visit::<GatewayHealth>();
     types.visit::<ActorTree>();
+    types.visit::<TurnTiming>();
+    types.visit::<NewReminder>();
     let constants = [
         ("OUTPUT_SAMPLE_RATE", OUTPUT_SAMPLE_RATE as usize),
         ("MAX_PARTS", MAX_PARTS),

@@ -22,7 +22,7 @@ use qwenaudio_protocol::{
     question::{InputAnswer, Question, QuestionStatus},
     task::WorkState,
     tools::ErrorCode,
-    wire::{InlineItem, PermissionAnswer, ServerEvent, TaskChange, TaskEvent},
+    wire::{InlineItem, NewReminder, PermissionAnswer, ServerEvent, TaskChange, TaskEvent},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -129,6 +129,10 @@ pub async fn retry(site: State, owner: Owner, Path(id): Path<TaskId>) -> Reply {
     large(site.gateway.retry(&owner, &id).await?).await
 }
 
+pub async fn schedule(site: State, owner: Owner, Query(filter): Query<Filter>, Body(new): Body<NewReminder>) -> Reply {
+    large(site.gateway.schedule(&owner, filter.session()?, new).await?).await
+}
+
 pub async fn events(site: State, owner: Owner, Path(id): Path<TaskId>) -> Reply {
     let later = site.gateway.watch(&owner, &id).await?;
     let task = site.gateway.task(&owner, &id).await?;
@@ -214,6 +218,10 @@ pub async fn actors(site: State, owner: Owner) -> Json<ActorTree> {
         }
     }
     Json(tree)
+}
+
+pub async fn turns(site: State, owner: Owner) -> Reply {
+    list("turns", site.gateway.turn_timings(&owner).await?).await
 }
 
 pub async fn crash(site: State, Path(id): Path<String>) -> Result<Json<Value>, Refusal> {

@@ -57,6 +57,8 @@ pub fn router(gateway: Gateway, toolbox: Arc<McpToolbox>, settings: &Settings, l
         .route("/api/tasks/{id}", get(api::task).delete(api::cancel))
         .route("/api/tasks/{id}/events", get(api::events))
         .route("/api/tasks/{id}/retry", post(api::retry))
+        .route("/api/reminders", post(api::schedule))
+        .route("/api/debug/turns", get(api::turns))
         .route("/api/timeline", get(api::timeline))
         .route("/api/history", get(api::history))
         .route("/api/permissions/{id}", post(api::decide))

@@ -5,5 +5,6 @@ mod access;
 mod agents;
 mod lifecycle;
 mod main_job;
+mod presence;
 mod support;
 mod work;

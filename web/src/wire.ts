@@ -175,6 +175,25 @@ id: QuestionId, taskId: TaskId, status: QuestionStatus, prompt: string, } & ({ "
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]?: JsonValue } | null;
 
+export type Mark = { stage: Stage,
+/**
+ * Since the turn began.
+ */
+afterMs: number, };
+
+/**
+ * The body of `POST /api/reminders`.
+ */
+export type NewReminder = { reminder: string,
+/**
+ * ISO 8601. Without an offset, it is a time in `timeZone`.
+ */
+executeAt: string,
+/**
+ * An IANA name.
+ */
+timeZone: string, type: Timed, recurrence: Recurrence, };
+
 export type NotificationStatus = "none" | "pending" | "delivering" | "delivered" | "unheard";
 
 export type Operation = { title: string, description: string | null, command: string | null, paths: Array<string>, };
@@ -281,6 +300,8 @@ export type SleepState = "sleeping" | "detected" | "awake";
 
 export type Source = { text?: Anchor, };
 
+export type Stage = "started" | "processing" | "transcribed" | "response_started" | "tool_called" | "first_audio" | "playing";
+
 export type Suspension = { suspended: boolean, holders: Array<Hold>,
 /**
  * Of the oldest hold.
@@ -352,6 +373,11 @@ export type TaskKind = "work" | "reminder" | "scheduled_task" | "tool_call";
 export type TaskStatus = "scheduled" | "queued" | "running" | "delegated" | "finalizing" | "cancelling" | "completed" | "failed" | "cancelled";
 
 /**
+ * What happens when a time comes.
+ */
+export type Timed = "reminder" | "task";
+
+/**
  * A user's delta has `replace` and all the words so far; the assistant's deltas add up. A final is whole.
  */
 export type Transcript = { "role": "user", content: string, turnId: TurnId, replace: boolean, } | { "role": "assistant", content: string, responseId: ResponseId, origin: Origin,
@@ -368,6 +394,15 @@ taskId: TaskId | null, taskIds: Array<TaskId>, };
  * One thing that the user said or typed.
  */
 export type TurnId = string;
+
+/**
+ * When a turn first reached each stage, by the gateway's clock. The route gives `{turns}` of these, oldest first.
+ */
+export type TurnTiming = { turnId: TurnId, startedAt: number,
+/**
+ * In the order in which they were reached.
+ */
+marks: Array<Mark>, };
 
 export type VoiceState = "idle" | "listening" | "processing" | "speaking";
 

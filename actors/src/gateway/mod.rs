@@ -11,9 +11,10 @@ use futures::{
     future::{BoxFuture, Shared},
 };
 pub use holds::HoldChange;
+use jiff::tz::TimeZone;
 use qwenaudio_config::Limits;
 use qwenaudio_protocol::{
-    debug::ActorTree,
+    debug::{ActorTree, TurnTiming},
     health::BackendHealth,
     ids::{OwnerId, QuestionId, SessionId, TaskId},
     memory::{Document, Draft},
@@ -23,7 +24,7 @@ use qwenaudio_protocol::{
     realtime::{Provider, RealtimePort, WakePort},
     task::Task,
     tools::{ErrorCode, ToolError},
-    wire::HistoryMessage,
+    wire::{HistoryMessage, NewReminder},
 };
 
 use self::root::Root;
@@ -32,10 +33,12 @@ use crate::{
     client::{self, Outgoing},
     history::History,
     keeper::{self, Documents, TextModel, Warrant},
-    lane::{self, Pick},
+    lane::{self, Pick, Request, When},
+    locale::Locale,
     nursery::BackendFactory,
     owner::{self, Notification},
     permission::{Ruling, Submission},
+    records::Plan,
     scheduler,
     store::{Storage, Store},
     supervision::{Addr, Gone, Reply, spawn_root},
@@ -189,6 +192,23 @@ impl Gateway {
         let id = self.services.ids.task();
         let retry = self.ask_lane(owner, |reply| lane::Msg::Retry { task: task.clone(), id: id.clone(), reply });
         self.task(owner, &retry.await??).await
+    }
+
+    /// Sets a reminder or a scheduled task, as the voice model's tool does.
+    pub async fn schedule(&self, owner: &OwnerId, session: SessionId, new: NewReminder) -> Result<Task, ToolError> {
+        let NewReminder { reminder, execute_at, time_zone, action, recurrence } = new;
+        let unknown = |_| ToolError::new(ErrorCode::InvalidTime, "timeZone must be an IANA name such as Europe/Paris.");
+        let locale = Locale { zone: Some(TimeZone::get(&time_zone).map_err(unknown)?), language: None };
+        let (id, when) =
+            (self.services.ids.task(), When { execute_at: Some(execute_at), delay_seconds: None, recurrence });
+        let plan = Some(Plan::new(&when, action, id.clone(), &locale, self.services.clock.now())?);
+        let request = Request { id, session, turn: None, retry_of: None, objective: reminder, plan, call: None };
+        let id = self.ask_lane(owner, |reply| lane::Msg::Submit(request.clone(), Vec::new(), reply)).await??;
+        self.task(owner, &id).await
+    }
+
+    pub async fn turn_timings(&self, owner: &OwnerId) -> Result<Vec<TurnTiming>, ToolError> {
+        Ok(self.owner(owner).await?.ask(owner::Msg::Timings).await?)
     }
 
     /// The task's events from now on.

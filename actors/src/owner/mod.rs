@@ -16,7 +16,8 @@ use std::{
 pub use missed::Notification;
 use qwenaudio_protocol::{
     Millis,
-    ids::{InputId, OwnerId, SessionId, TaskId},
+    debug::{Stage, TurnTiming},
+    ids::{InputId, OwnerId, SessionId, TaskId, TurnId},
     input::Attachment,
     question::{Grant, Question},
     tools::TaskBrief,
@@ -38,6 +39,7 @@ use crate::{
     lane::{self, LaneActor, Request},
     locale::Locale,
     outbox::{self, OutboxActor},
+    stopwatch::Timings,
     supervision::{ActorId, Addr, Behavior, Context, Exit, Fault, Kind, Reply},
     voice::{self, Input, Surroundings, VoiceActor},
 };
@@ -70,6 +72,8 @@ pub(crate) enum Msg {
     Keeper(keeper::Msg),
     Publish(Arc<TaskEvent>),
     SuspensionChanged,
+    Mark(TurnId, Stage, Millis),
+    Timings(Reply<Vec<TurnTiming>>),
     Grants(Vec<Grant>),
     Question {
         first: Option<(SessionId, Question)>,
@@ -117,14 +121,15 @@ pub(crate) struct OwnerActor {
     roster: Roster,
     shelf: Shelf,
     missed: Missed,
+    timings: Timings,
     clients: BTreeMap<ClientId, Client>,
     watchers: Vec<(TaskId, Sink)>,
 }
 
 impl OwnerActor {
     pub fn new(id: OwnerId, services: Services) -> Self {
-        let (roster, shelf, missed, clients, watchers) = Default::default();
-        Self { id, services, staff: None, roster, shelf, missed, clients, watchers }
+        let (roster, shelf, missed, timings, clients, watchers) = Default::default();
+        Self { id, services, staff: None, roster, shelf, missed, timings, clients, watchers }
     }
 
     fn to_lane(&self, msg: lane::Msg) {
@@ -293,6 +298,8 @@ impl Behavior for OwnerActor {
                 self.missed.follow(&event, ctx.now() + self.services.limits.offline_notification_delay_ms);
                 self.publish(event);
             }
+            Msg::Mark(turn, stage, at) => self.timings.mark(turn, stage, at),
+            Msg::Timings(reply) => drop(reply.send(self.timings.0.clone().into())),
             Msg::SuspensionChanged => {
                 let input = Input::Suspension(self.services.suspension.load_full());
                 self.clients.values().for_each(|client| client.voice.send(voice::Msg::Input(input.clone())));

@@ -39,6 +39,31 @@ async fn a_spoken_turn_reaches_the_client_in_order_with_its_words_withheld_until
 }
 
 #[tokio::test(start_paused = true)]
+async fn each_stage_of_a_turn_is_timed_once() {
+    let (world, mut caller) = talking().await;
+    let utterance = caller.start_speech().await;
+    pass(899).await;
+    caller.end_speech(utterance, "What time is it?").await;
+    pass(99).await;
+    let response = caller.begin(false).await;
+    caller.call(&response, "get_current_time", json!({})).await;
+    caller.speak_out(&response, "One moment.").await;
+    caller.oblige_in_full("Seven.").await;
+    let turns = world.gateway.turn_timings(&caller.owner).await.unwrap();
+    let marks: Vec<_> = turns[0].marks.iter().map(|mark| format!("{:?} {}", mark.stage, mark.after_ms)).collect();
+    let expected = [
+        "Started 0",
+        "Processing 900",
+        "Transcribed 900",
+        "ResponseStarted 1000",
+        "ToolCalled 1001",
+        "FirstAudio 1002",
+        "Playing 1003",
+    ];
+    assert_eq!(marks, expected);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_reply_that_a_cough_or_a_murmur_cuts_is_taken_up_again() {
     for murmur in [None, Some("Mm-hm."), Some("嗯嗯")] {
         let (_world, mut caller) = talking().await;

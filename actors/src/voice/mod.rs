@@ -17,7 +17,13 @@ use std::sync::{
 
 pub(crate) use io::{Input, Part, Playback};
 pub(crate) use presence::SleepSupport;
-use qwenaudio_protocol::{Millis, audio::Audio, ids::SessionId, wire::ServerEvent};
+use qwenaudio_protocol::{
+    Millis,
+    audio::Audio,
+    debug::Stage,
+    ids::{SessionId, TurnId},
+    wire::ServerEvent,
+};
 use tokio::sync::mpsc;
 
 use self::{io::Effect, machine::Voice};
@@ -31,6 +37,7 @@ use crate::{
     locale::Locale,
     outbox::{self, LeaseId, Offer, Receipt},
     owner,
+    stopwatch::Spotter,
     supervision::{ActorId, Addr, Behavior, Context, Exit, Fault, Job, Kind},
     toolbox::Allowance,
 };
@@ -68,6 +75,7 @@ pub(crate) struct VoiceActor {
     around: Surroundings,
     locale: Locale,
     allowance: Allowance,
+    spotter: Spotter,
     link: Option<Addr<link::Msg>>,
     connection: Option<Serial>,
     lease: Option<(LeaseId, Addr<Receipt>)>,
@@ -84,6 +92,7 @@ impl VoiceActor {
             around,
             locale: Locale::default(),
             allowance: Allowance::default(),
+            spotter: Spotter::default(),
             link: None,
             connection: None,
             lease: None,
@@ -97,10 +106,18 @@ impl VoiceActor {
         }
     }
 
+    fn mark(&self, turn: TurnId, stage: Stage) {
+        self.around.owner.send(owner::Msg::Mark(turn, stage, self.voice.now));
+    }
+
     fn perform(&mut self, ctx: &mut Context<Self>) {
         while let Some(effect) = self.voice.effects.pop_front() {
             match effect {
-                Effect::Client(event) => self.around.sink.send(event),
+                Effect::Client(event) => {
+                    let reached = self.spotter.spot(&event);
+                    self.around.sink.send(event);
+                    reached.into_iter().for_each(|(turn, stage)| self.mark(turn, stage));
+                }
                 Effect::Provider(command) => self.to_link(link::Msg::Command(self.connection, command)),
                 Effect::OpenLink(medium) => self.to_link(link::Msg::Open(medium, self.locale.clone())),
                 Effect::CloseLink => self.to_link(link::Msg::Close),
@@ -138,6 +155,7 @@ impl VoiceActor {
                     }
                 }
                 Effect::RunTool(ticket, job) => {
+                    self.mark(job.turn.clone(), Stage::ToolCalled);
                     let output = tools::run(*job, &self.around, &self.locale, &mut self.allowance);
                     ctx.spawn(async move { Some(Msg::Input(Input::ToolDone(ticket, output.await))) });
                 }
