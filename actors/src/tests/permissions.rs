@@ -88,6 +88,14 @@ async fn requests_are_asked_one_at_a_time_and_one_yes_answers_one() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_question_that_goes_unanswered_is_asked_again_after_five_minutes() {
+    let (_world, mut caller, task) = asking().await;
+    caller.oblige_in_full("May it run make?").await;
+    assert_eq!(caller.asked_within(295_000).await, None);
+    assert_eq!(caller.asked_within(6000).await, Some(Purpose::Ask(permission(&task, "p1"))));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_typed_yes_answers_what_is_on_screen() {
     let (mut world, _holder, _) = asking().await;
     let mut reader = world.reader("main").await;

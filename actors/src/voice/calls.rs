@@ -3,7 +3,7 @@
 use qwenaudio_protocol::{
     Millis,
     ids::{CallId, QuestionId, ResponseId},
-    realtime::{Command, Fact},
+    realtime::{Command, Fact, Purpose},
     tools::{ErrorCode, ToolCall, ToolError, ToolOutput},
 };
 
@@ -178,7 +178,7 @@ impl Voice {
             });
             self.calls.open.retain(|call| call.response != response);
             if is_owed {
-                self.owe_follow_up(turn);
+                self.owe(turn, Purpose::AfterTools);
             }
         }
     }

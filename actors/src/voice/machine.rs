@@ -1,7 +1,7 @@
 //! One client's conversation, as a pure state machine.
 //!
-//! [`turns`](super::turns) follows the user, [`replies`](super::replies) the assistant,
-//! [`calls`](super::calls) its tools, and [`floor`](super::floor) decides what is said next, and when.
+//! `turns` follows the user, `replies` the assistant, and `calls` its tools. `answers` and `questions` keep what is
+//! still to be said, `presence` whether anything may be, and `floor` decides what is said next, and when.
 
 use std::collections::VecDeque;
 
@@ -14,10 +14,12 @@ use qwenaudio_protocol::{
 };
 
 use super::{
+    answers::Answers,
     calls::Calls,
     floor::Floor,
     io::{Effect, Input, Part},
     presence::Presence,
+    questions::Questions,
     replies::{Fate, Replies},
     turns::Turns,
 };
@@ -42,6 +44,8 @@ pub(super) struct Voice {
     pub turns: Turns,
     pub replies: Replies,
     pub calls: Calls,
+    pub answers: Answers,
+    pub questions: Questions,
     pub floor: Floor,
     pub presence: Presence,
     /// The time of the input being handled.
@@ -61,6 +65,8 @@ impl Voice {
             turns: Turns::new(rng),
             replies: Replies::default(),
             calls: Calls::default(),
+            answers: Answers::default(),
+            questions: Questions::default(),
             floor: Floor::default(),
             presence: Presence::default(),
             now: 0,
@@ -102,14 +108,22 @@ impl Voice {
     }
 
     pub fn deadline(&self) -> Option<Millis> {
-        let parts = [self.turns.deadline(), self.replies.deadline(), self.calls.deadline(), self.floor.deadline()];
-        parts.into_iter().flatten().chain(self.presence.deadline()).min()
+        let parts = [
+            self.turns.deadline(),
+            self.replies.deadline(),
+            self.calls.deadline(),
+            self.answers.deadline(),
+            self.floor.deadline(),
+            self.presence.deadline(),
+        ];
+        parts.into_iter().flatten().min()
     }
 
     pub fn handle_timeout(&mut self, now: Millis) {
         self.now = now;
         self.turns_timeout();
         self.replies_timeout();
+        self.answers_timeout();
         self.floor_timeout();
         self.settle();
     }
@@ -191,7 +205,7 @@ impl Voice {
             LinkStatus::Up(medium) if medium != self.part.medium() => {}
             LinkStatus::Up(_) => {
                 self.link = Link::Up;
-                self.brief_new_connection();
+                self.tell_staged();
                 if !std::mem::replace(&mut self.shown_connected, true) {
                     self.show_connection(ConnectionState::Connected, None);
                     let Provider { key, label, input_sample_rate, .. } = self.provider.clone();
@@ -224,7 +238,9 @@ impl Voice {
         self.abandon_generation();
         self.abandon_speech();
         self.calls.clear();
-        self.reset_floor(unanswered.filter(|_| downtime == Downtime::Passing));
+        self.reset_floor();
+        self.questions.forget_telling();
+        self.carry_over(unanswered.filter(|_| downtime == Downtime::Passing));
     }
 
     pub fn reset_link(&mut self) {

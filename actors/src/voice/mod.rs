@@ -1,11 +1,13 @@
 //! The `voice` actor: one client's conversation. All audio passes through it, and it waits for nothing.
 
+mod answers;
 mod calls;
 mod floor;
 mod io;
 mod machine;
 mod presence;
 mod promises;
+mod questions;
 mod replies;
 mod tools;
 mod turns;

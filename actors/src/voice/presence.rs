@@ -177,9 +177,7 @@ impl Voice {
                 self.request_sleep()
             }
             Attention::Requested { until, .. } if until <= self.now => self.fail_to_sleep(),
-            Attention::Asleep
-                if self.floor.has_news() && self.part != Part::Observer && !self.presence.is_suspended =>
-            {
+            Attention::Asleep if self.has_news() && self.part != Part::Observer && !self.presence.is_suspended => {
                 self.wake()
             }
             _ => {}

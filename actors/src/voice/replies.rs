@@ -170,7 +170,8 @@ impl Voice {
             self.reply_generated(&earlier, ResponseEnd::Cancelled);
         }
         self.replies.generating = Some((id.clone(), self.now + SILENCE_LIMIT_MS));
-        let Some(cause) = self.cause_of_response(requested) else { return self.cancel_generation() };
+        let cause = if requested { self.floor.granted() } else { self.cause_of_own_response() };
+        let Some(cause) = cause else { return self.cancel_generation() };
         let (origin, turn, task_ids) = match &cause {
             Cause::Turn(generation, origin) => (*origin, self.turns.get(*generation), Vec::new()),
             Cause::Announcement(_, tasks) => (Origin::Announcement, None, tasks.clone()),
@@ -284,8 +285,8 @@ impl Voice {
         }
         let (cause, is_live) = (reply.cause.clone(), reply.is_live());
         match cause {
-            Cause::Announcement(lease, _) => self.effects.push_back(Effect::Report(lease, Receipt::Started)),
-            Cause::Question(question, _) => self.floor.note_question_put(question),
+            Cause::Announcement(lease, _) => self.report(lease, Receipt::Started),
+            Cause::Question(question, _) => self.questions.put = Some(question),
             _ => {}
         }
         if is_live {
@@ -343,7 +344,7 @@ impl Voice {
     /// The user has begun a turn: everything stops, and what becomes of it depends on that turn.
     pub fn barge_in(&mut self) {
         self.tell(ServerEvent::PlaybackClear { reason: Some(ClearReason::UserInterruption) });
-        self.suspend_floor();
+        self.suspend_turn_in_hand();
         for index in 0..self.replies.open.len() {
             self.silence(index);
         }

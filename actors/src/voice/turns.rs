@@ -6,7 +6,7 @@ use qwenaudio_protocol::{
     Millis,
     ids::{QuestionId, TurnId, UtteranceId},
     input::FileInfo,
-    realtime::{Command, Fact},
+    realtime::{Command, Fact, Purpose},
     text,
     wire::{DiscardReason, HistoryMessage, Role, ServerEvent, Transcript},
 };
@@ -170,7 +170,7 @@ impl Voice {
             utterance,
             files,
             began_at: self.turns.stamp(self.now),
-            question: if is_spoken { self.floor.question_put() } else { self.floor.question_on_screen() },
+            question: if is_spoken { self.questions.put.clone() } else { self.questions.on_screen() },
             assistant_words: if is_spoken { self.replies.last_words().into() } else { String::new() },
             began_over_playback: is_spoken && self.replies.sounded_since(self.now.saturating_sub(ECHO_TAIL_MS)),
             requests: 0,
@@ -211,14 +211,14 @@ impl Voice {
             _ => return,
         }
         if turn.generation == latest {
-            self.floor.expect_answer(latest, now + self.provider.patience_ms);
+            self.answers.expect(latest, now + self.provider.patience_ms);
         }
     }
 
     pub fn noise(&mut self, utterance: &UtteranceId) {
         if let Some(turn) = self.turns.of(utterance).filter(|turn| turn.is_undecided()) {
             let generation = turn.generation;
-            self.floor.expect_no_answer(generation);
+            self.answers.expect_none(generation);
             self.void(generation, Content::Noise, Some(DiscardReason::TurnInvalid));
         }
     }
@@ -241,9 +241,9 @@ impl Voice {
         if words.is_empty() {
             // A model that hears audio may be answering all the same.
             if turn.requests > 0 {
-                self.floor.forget_turns_before(generation);
+                self.answers.forget_turns_before(generation);
             }
-            self.floor.expect_no_answer(generation);
+            self.answers.expect_none(generation);
             self.void(generation, Content::Unintelligible, None);
         } else if is_echo || (has_cut && words.without(MURMURS).is_empty()) {
             self.stop_replies(Fate::Dismissed, |cause| matches!(cause, Cause::Turn(turn, _) if *turn == generation));
@@ -261,7 +261,7 @@ impl Voice {
         }
         self.wake();
         let generation = self.begin_turn(None, Content::Said(text), files);
-        self.owe_answer(generation);
+        self.owe(generation, Purpose::Answer);
         self.show_state();
         self.commit(generation);
         if self.link != Link::Up {
@@ -307,7 +307,7 @@ impl Voice {
             created_at: turn.began_at,
         }));
         self.tell(ServerEvent::TranscriptFinal(Transcript::User { content, turn_id, replace: true }));
-        self.floor.forget_turns_before(generation);
+        self.answers.forget_turns_before(generation);
         // A late transcript says nothing about what a later turn has cut.
         if generation == self.turns.generation() {
             self.decide_cuts(Fate::Dismissed);
