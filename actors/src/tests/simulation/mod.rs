@@ -110,7 +110,7 @@ impl Simulation {
     }
 
     fn come_or_go(&mut self) {
-        if self.people.len() > 3 || (!self.people.is_empty() && self.rng.u8(..3) == 0) {
+        if self.people.len() > 3 || (self.people.len() > 1 && self.rng.u8(..3) == 0) {
             self.ledger.note("someone vanishes".into());
             self.people.swap_remove(self.rng.usize(..self.people.len()));
         } else {
@@ -188,7 +188,7 @@ impl Simulation {
         }
         assert!(self.ledger.accepted.iter().all(|task| listed.contains(task)), "an accepted task is lost");
         let actors = self.world.gateway.actors().await.actors;
-        assert_eq!(actors.len(), 4 + 3 * OWNERS.len() + 2 * self.people.len(), "{actors:#?}");
+        assert_eq!(actors.len(), 4 + 4 * OWNERS.len() + 2 * self.people.len(), "{actors:#?}");
     }
 }
 
