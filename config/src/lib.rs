@@ -3,6 +3,7 @@
 //! [`Environment`] holds the variables, [`table`] says what each means, and [`Settings`] is the typed result.
 
 pub mod backend;
+pub mod embedded;
 mod environment;
 mod error;
 mod identity;

@@ -47,7 +47,7 @@ pub(crate) const IGNORED: &[(&[&str], &str)] = &[
     ),
     (&["QWEN_AUDIO_AGENT_REMINDER_SCHEDULER"], "reminders are always kept"),
     (&["QWEN_AUDIO_AGENT_REMINDER_STAGGER_MS"], "overdue reminders are said together, once"),
-    (&["QWEN_AUDIO_WAKE_WORD_"], "this version has no wake word"),
+    (&["QWEN_AUDIO_WAKE_WORD_"], "the wake phrase is English, and is set with QWEN_AUDIO_WAKE_PHRASE"),
     (&["QWEN_AUDIO_AGENT_TUI_", "QWEN_AUDIO_AGENT_SESSION_ID"], "this version has no terminal client"),
     (&["QWEN_AUDIO_AGENT_URL"], "commands find the running gateway by themselves, or take --url"),
     (&["QWEN_AUDIO_AGENT_OPENCLAW_"], "this version does not run OpenClaw"),

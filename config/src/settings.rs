@@ -6,7 +6,8 @@ use tracing::level_filters::LevelFilter;
 use url::Url;
 
 use crate::{
-    ConfigError, Environment, Identity, Limits, MemorySettings, Paths, Secret, VoiceSettings, mcp, notices, table,
+    ConfigError, Environment, Identity, Limits, MemorySettings, Paths, Secret, VoiceSettings,
+    embedded::EmbeddedSettings, mcp, notices, table,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +24,7 @@ pub struct Settings {
     pub voice: VoiceSettings,
     pub memory: MemorySettings,
     pub mcp_servers: Vec<mcp::Server>,
+    pub embedded: EmbeddedSettings,
     /// To be shown at start-up: variables that are misspelt, ignored, or treated differently than they were.
     pub notices: Vec<String>,
     secrets: Vec<Secret>,
@@ -61,6 +63,7 @@ impl Settings {
             memory: MemorySettings::read(environment, &voice)?,
             voice,
             mcp_servers,
+            embedded: EmbeddedSettings::read(environment)?,
             notices: notices::about(environment),
             secrets,
         })

@@ -5,6 +5,7 @@ use tracing::level_filters::LevelFilter;
 
 use crate::{
     backend::PermissionMode,
+    embedded::{ApiUrl, ChatSize, WakePhrase},
     identity::IdentityMode,
     kind::{
         Address, HostLabel, HttpUrl, Key, Kind, List, Name, OneOf, Optional, Origin, Passphrase, Switch, Text,
@@ -130,6 +131,27 @@ table! {
             "ws://127.0.0.1:8765/v1/realtime", "The endpoint of `speech-to-speech`.";
         SPEECH_TO_SPEECH_KEY: Optional<Key> = ["SPEECH_TO_SPEECH_AUTH_TOKEN", "S2S_API_KEY"], Optional(Key), "",
             "Its bearer token, if it wants one.";
+    }
+    "Embedded voice" {
+        EMBEDDED_CHAT: OneOf<Option<ChatSize>> = ["QWEN_AUDIO_EMBEDDED_CHAT"], OneOf(ChatSize::SPELLINGS), "360m",
+            "The size of the SmolLM2 that answers general questions: a download of 269 MB, 724 MB or 3.4 GB. \
+             `off`: they go to the agent.";
+        WAKE_PHRASE: WakePhrase = ["QWEN_AUDIO_WAKE_PHRASE"], WakePhrase, "wake up assistant",
+            "Wakes a sleeping session on any provider. It is listened for on this machine, by the embedded recogniser.";
+        LLM_URL: Optional<ApiUrl> = ["QWEN_AUDIO_EMBEDDED_LLM_URL"], Optional(ApiUrl), "",
+            "An OpenAI-compatible API, such as `http://localhost:11434/v1`, whose model replaces the rules and SmolLM2.";
+        LLM_MODEL: Optional<Name> = ["QWEN_AUDIO_EMBEDDED_LLM_MODEL"], Optional(Name), "",
+            "That model, which must be able to call tools.";
+        LLM_KEY: Optional<Key> = ["QWEN_AUDIO_EMBEDDED_LLM_API_KEY"], Optional(Key), "", "Its key, if it wants one.";
+        STT_URL: Optional<ApiUrl> = ["QWEN_AUDIO_EMBEDDED_STT_URL"], Optional(ApiUrl), "",
+            "An OpenAI-compatible API that transcribes in place of the local recogniser. Your speech is sent to it.";
+        STT_MODEL: Optional<Name> = ["QWEN_AUDIO_EMBEDDED_STT_MODEL"], Optional(Name), "whisper-1", "Its model.";
+        STT_KEY: Optional<Key> = ["QWEN_AUDIO_EMBEDDED_STT_API_KEY"], Optional(Key), "", "Its key, if it wants one.";
+        TTS_URL: Optional<ApiUrl> = ["QWEN_AUDIO_EMBEDDED_TTS_URL"], Optional(ApiUrl), "",
+            "An OpenAI-compatible API that speaks in place of the local voice, in 24 kHz `pcm`.";
+        TTS_MODEL: Optional<Name> = ["QWEN_AUDIO_EMBEDDED_TTS_MODEL"], Optional(Name), "tts-1", "Its model.";
+        TTS_VOICE: Name = ["QWEN_AUDIO_EMBEDDED_TTS_VOICE"], Name, "alloy", "Its voice.";
+        TTS_KEY: Optional<Key> = ["QWEN_AUDIO_EMBEDDED_TTS_API_KEY"], Optional(Key), "", "Its key, if it wants one.";
     }
     "Agent" {
         AGENT_PROTOCOL: Name = ["AGENT_PROTOCOL"], Name, "none",

@@ -1,4 +1,4 @@
-//! The embedded voice's engines: speech detection, recognition, intent and synthesis. English only.
+//! The embedded voice's engines: speech detection, recognition, intent, chat and synthesis. English only.
 //!
 //! | Step | Where |
 //! |---|---|
@@ -6,11 +6,12 @@
 //! | Sound to utterances | [`hearing::Detector`], then [`hearing::Endpointer`] |
 //! | Utterance to words | [`Recogniser`] |
 //! | Words to intent | [`router::route`] |
+//! | A question to an answer | [`chat::Chat`] |
 //! | Markdown to a few sentences | [`speakable::summary`] |
 //! | Words to sound | [`clauses`], then [`Synthesiser`] |
 //!
-//! [`Recogniser`] and [`Synthesiser`] block their caller. [`Engines`] runs them on threads of their own, for
-//! any async runtime.
+//! The models block their caller. [`Engines`] and [`ChatEngine`] run them on threads of their own, for any async
+//! runtime.
 //!
 //! ```no_run
 //! use qwenaudio_speech::{Recogniser, SAMPLE_RATE, Synthesiser, models::Cache};
@@ -21,18 +22,22 @@
 //! # Ok::<(), qwenaudio_speech::Error>(())
 //! ```
 
+pub mod chat;
 mod engines;
 pub mod hearing;
+mod http;
 pub mod models;
 mod pcm;
 mod recognition;
+pub mod remote;
 pub mod router;
 pub mod speakable;
 mod synthesis;
+mod worker;
 
-pub use engines::Engines;
-pub use recognition::Recogniser;
-pub use synthesis::{Synthesiser, clauses};
+pub use engines::{ChatEngine, Engines};
+pub use recognition::{Heard, Recogniser};
+pub use synthesis::{Phraser, Synthesiser, clauses, spell_out};
 
 /// The rate at which speech is detected and recognised.
 pub const SAMPLE_RATE: u32 = 16_000;

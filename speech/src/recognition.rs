@@ -30,11 +30,35 @@ pub struct Recogniser {
     vocabulary: HashMap<i32, Vec<u8>>,
 }
 
+/// What was heard in a clip. Given with a longer clip of the same speech, its tokens are checked all at once instead
+/// of being decoded one by one.
+#[derive(Clone, Debug, Default)]
+pub struct Heard {
+    pub text: String,
+    tokens: Vec<i32>,
+    samples: usize,
+}
+
+impl From<String> for Heard {
+    fn from(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+}
+
 /// Keys or values that the decoder carries from one step to the next.
 struct Memory {
     input: NodeId,
     output: NodeId,
     value: Value,
+}
+
+impl Memory {
+    fn keep_first(&mut self, tokens: usize) -> Result<(), Fault> {
+        let ([_, heads, held, width], values) = self.value.clone().into_shape_vec::<f32, 4>()?;
+        let kept: Vec<f32> = values.chunks(held * width).flat_map(|head| &head[..tokens * width]).copied().collect();
+        self.value = Value::from_shape([1, heads, tokens, width], kept)?;
+        Ok(())
+    }
 }
 
 impl Recogniser {
@@ -53,6 +77,17 @@ impl Recogniser {
 
     /// The words in up to a minute of mono sound; empty if there are none.
     pub fn recognise(&self, samples: &[i16], sample_rate: u32) -> Result<String, Error> {
+        self.hear(samples, sample_rate, &Heard::default(), &|| true).map(|heard| heard.text)
+    }
+
+    /// [`Self::recognise`], helped by what was heard `before`, and given up as soon as it is not wanted.
+    pub fn hear(
+        &self,
+        samples: &[i16],
+        sample_rate: u32,
+        before: &Heard,
+        is_wanted: &dyn Fn() -> bool,
+    ) -> Result<Heard, Error> {
         attempt("recognise speech", || {
             if samples.len() > MAX_SECONDS * sample_rate as usize {
                 return Err(format!("the sound is longer than {MAX_SECONDS} seconds").into());
@@ -62,23 +97,35 @@ impl Recogniser {
             sound.resize(sound.len() + PADDING, 0.0);
             let max_tokens = sound.len().div_ceil(SECOND) * TOKENS_PER_SECOND;
             let encoded = self.encoder.run_one(Value::from_shape([1, sound.len()], sound)?.into(), None)?;
-            let tokens = self.decode(&encoded, max_tokens)?;
+            let guess = if before.samples <= samples.len() { &before.tokens[..] } else { &[] };
+            let tokens = self.decode(&encoded, guess, max_tokens, is_wanted)?;
             let bytes: Vec<u8> =
                 tokens.iter().filter_map(|token| self.vocabulary.get(token)).flatten().copied().collect();
-            Ok(said_once(String::from_utf8_lossy(&bytes).trim()).to_owned())
+            let text = said_once(String::from_utf8_lossy(&bytes).trim()).to_owned();
+            Ok(Heard { text, tokens, samples: samples.len() })
         })
     }
 
-    fn decode(&self, encoded: &Value, max_tokens: usize) -> Result<Vec<i32>, Fault> {
+    fn decode(
+        &self,
+        encoded: &Value,
+        guess: &[i32],
+        max_tokens: usize,
+        is_wanted: &dyn Fn() -> bool,
+    ) -> Result<Vec<i32>, Fault> {
         let node = |name| self.decoder.node_id(name);
         let mut memories = self.memories("decoder")?;
         let growing = memories.len();
         memories.extend(self.memories("encoder")?);
         let mut tokens = Vec::new();
-        while tokens.len() < max_tokens {
+        while tokens.len() < max_tokens && tokens.last() != Some(&END_TOKEN) {
+            if !is_wanted() {
+                return Err("its result is no longer wanted".into());
+            }
             let previous = tokens.last().copied();
+            let given = previous.map_or_else(|| [&[START_TOKEN], guess].concat(), |token| vec![token]);
             let mut inputs: Vec<(NodeId, ValueOrView)> = vec![
-                (node("input_ids")?, Value::from_shape([1, 1], vec![previous.unwrap_or(START_TOKEN)])?.into()),
+                (node("input_ids")?, Value::from_shape([1, given.len()], given.clone())?.into()),
                 (node("use_cache_branch")?, Value::from_shape([1], vec![i32::from(previous.is_some())])?.into()),
                 (node("encoder_hidden_states")?, encoded.into()),
             ];
@@ -88,13 +135,18 @@ impl Recogniser {
             let outputs: Vec<_> =
                 memories[..changing].iter().map(|memory| memory.output).chain([node("logits")?]).collect();
             let mut values = self.decoder.run(inputs, &outputs, None)?;
-            let (_, scores) = values.pop().ok_or("the decoder gave nothing")?.into_shape_vec::<f32, 3>()?;
+            let ([.., choices], scores) = values.pop().ok_or("the decoder gave nothing")?.into_shape_vec::<f32, 3>()?;
             memories.iter_mut().zip(values).for_each(|(memory, value)| memory.value = value);
-            match (0..).zip(scores).max_by(|a, b| a.1.total_cmp(&b.1)) {
-                None | Some((END_TOKEN, _)) => break,
-                Some((token, _)) => tokens.push(token),
+            for (at, scores) in scores.chunks(choices).enumerate() {
+                let best = (0..).zip(scores).max_by(|a, b| a.1.total_cmp(b.1)).map_or(END_TOKEN, |(token, _)| token);
+                tokens.push(best);
+                if given.get(at + 1).is_some_and(|guessed| *guessed != best) {
+                    memories[..growing].iter_mut().try_for_each(|memory| memory.keep_first(at + 1))?;
+                    break;
+                }
             }
         }
+        tokens.pop_if(|token| *token == END_TOKEN);
         Ok(tokens)
     }
 

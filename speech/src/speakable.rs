@@ -1,6 +1,9 @@
 //! Markdown to a few sentences that are worth hearing. Code, tables and addresses stay on the screen.
 
+use std::sync::LazyLock;
+
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use regex::Regex;
 
 /// Only this much of a text is looked at.
 const MAX_MARKDOWN_BYTES: usize = 64 << 10;
@@ -12,6 +15,8 @@ pub struct Summary {
     /// Plain sentences; empty if there is no prose at all.
     pub text: String,
     pub coverage: Coverage,
+    /// The prose that did not fit, for [`opening`].
+    pub rest: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,29 +26,76 @@ pub enum Coverage {
     Partial,
 }
 
-/// The opening sentences that fit in `max_chars`, or as many words of the first as do.
+/// The [`opening`] of a text's prose.
 pub fn summary(markdown: &str, max_chars: usize) -> Summary {
     let (prose, coverage) = prose(&markdown[..markdown.floor_char_boundary(MAX_MARKDOWN_BYTES)]);
-    let mut text = String::new();
-    let (mut chars, mut sentence_end) = (0, None);
-    for word in prose.split_whitespace() {
-        chars += word.chars().count() + 1;
-        if chars > max_chars {
-            text.truncate(sentence_end.unwrap_or(text.len()));
-            end_sentence(&mut text);
-            return Summary { text, coverage: Coverage::Partial };
-        }
-        text.extend([if text.is_empty() { "" } else { " " }, word]);
-        if ends_sentence(word) {
-            sentence_end = Some(text.len());
-        }
-    }
-    Summary { text, coverage }
+    let (text, rest) = opening(&prose, max_chars);
+    Summary { text, coverage: if rest.is_empty() { coverage } else { Coverage::Partial }, rest: rest.into() }
 }
 
-pub(crate) fn ends_sentence(word: &str) -> bool {
+/// A result's [`summary`]. If that would leave out the sentence that tells how the work ended, which agents often put
+/// last, that sentence comes first.
+pub fn outcome(markdown: &str, max_chars: usize) -> Summary {
+    static VERDICT: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?i)\b(pass(es|ed|ing)?|fail(s|ed)|succe(eds|eded|ssful(ly)?)|fixed|resolved|green|done|complete[d]?|could(n't| not)|unable|in summary)\b";
+        Regex::new(pattern).expect("the pattern is well formed")
+    });
+    let plain = summary(markdown, max_chars);
+    let rest = sentences(&plain.rest);
+    let verdict = rest.iter().rposition(|sentence| sentence.chars().count() < max_chars && VERDICT.is_match(sentence));
+    let Some(at) = verdict.filter(|_| !VERDICT.is_match(&plain.text)) else { return plain };
+    let others = [std::slice::from_ref(&plain.text), &rest[..at], &rest[at + 1..]].concat().join(" ");
+    Summary { text: rest[at].clone(), coverage: Coverage::Partial, rest: others }
+}
+
+fn sentences(prose: &str) -> Vec<String> {
+    let words: Vec<_> = prose.split_whitespace().collect();
+    words.split_inclusive(|word| ends_sentence(word)).map(|sentence| sentence.join(" ")).collect()
+}
+
+/// The first sentences of plain prose that fit in `max_chars`, or as many words of the first as do, and the rest.
+pub fn opening(prose: &str, max_chars: usize) -> (String, &str) {
+    let (mut chars, mut end, mut sentence_end) = (0, 0, None);
+    for word in prose.split_inclusive(' ') {
+        chars += word.trim_end().chars().count() + 1;
+        if chars > max_chars {
+            // A word that could never fit is passed over.
+            let (said, rest) = prose.split_at(sentence_end.unwrap_or(end));
+            let mut text = said.to_owned();
+            end_sentence(&mut text);
+            return (text, if said.is_empty() { &rest[word.len()..] } else { rest });
+        }
+        end += word.len();
+        if ends_sentence(word) {
+            sentence_end = Some(end);
+        }
+    }
+    (prose.into(), "")
+}
+
+/// Picks what is worth hearing from Markdown that comes a clause at a time.
+#[derive(Default)]
+pub struct Narrator {
+    fences: usize,
+}
+
+impl Narrator {
+    pub fn narrate(&mut self, clause: &str) -> String {
+        let pieces = (self.fences..).zip(clause.split("```"));
+        let outside: String = pieces.filter(|(fences, _)| fences % 2 == 0).map(|(_, piece)| piece).collect();
+        self.fences += clause.matches("```").count();
+        let lines = outside.lines().filter(|line| !line.contains('|'));
+        let words = lines
+            .flat_map(str::split_whitespace)
+            .map(|word| shorten(&word.chars().filter(|c| is_sayable(*c) && !"*`#".contains(*c)).collect::<String>()));
+        words.collect::<Vec<_>>().join(" ")
+    }
+}
+
+pub fn ends_sentence(word: &str) -> bool {
     let word = word.trim_end().trim_end_matches(['"', '\'', '”', ')']);
-    word.ends_with(['.', '?', '!', '。']) && !matches!(word.trim_start_matches('('), "e.g." | "i.e." | "vs.")
+    word.ends_with(['.', '?', '!', '。', '？', '！'])
+        && !matches!(word.trim_start_matches('('), "e.g." | "i.e." | "vs.")
 }
 
 fn end_sentence(text: &mut String) {
@@ -108,7 +160,23 @@ mod tests {
 
     #[track_caller]
     fn check(markdown: &str, text: &str, coverage: Coverage) {
-        assert_eq!(summary(markdown, 60), Summary { text: text.into(), coverage });
+        let summary = summary(markdown, 60);
+        assert_eq!((summary.text.as_str(), summary.coverage), (text, coverage));
+    }
+
+    #[test]
+    fn a_long_result_leads_with_how_it_ended_and_keeps_the_rest() {
+        let told = outcome("I read the parser first. Then I traced the crash. All 9 tests pass now. Ask away.", 30);
+        assert_eq!(told.text, "All 9 tests pass now.");
+        assert_eq!(opening(&told.rest, 30), ("I read the parser first.".into(), "Then I traced the crash. Ask away."));
+        assert_eq!(outcome("The build failed. It had passed on Monday, though.", 30).text, "The build failed.");
+    }
+
+    #[test]
+    fn streamed_code_and_tables_are_not_narrated() {
+        let mut narrator = Narrator::default();
+        let clauses = ["**Try** this:\n```sh\nls. ", "pwd\n```\nSee https://a.example. ", "| a | b |\n"];
+        assert_eq!(clauses.map(|clause| narrator.narrate(clause)), ["Try this:", "See a link.", ""]);
     }
 
     #[test]

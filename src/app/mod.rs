@@ -38,12 +38,13 @@ impl App {
         let storage = Disk::open(&folder).with_context(|| format!("Cannot open {}", folder.display()))?;
         let is_at_this_desktop = settings.desktop_notifications && matches!(settings.identity, Identity::Personal(_));
         let toolbox = Arc::new(McpToolbox::start(&settings.mcp_servers));
+        let embedded = Arc::new(realtime::embedded::Embedded::new(&settings.embedded));
         let gateway = Gateway::start(Parts {
             limits: settings.limits,
             storage: Arc::new(storage),
-            realtime: realtime::provider(&settings),
+            realtime: realtime::provider(&settings, embedded.clone()),
             backend: agent.map(crate::backend::factory),
-            wake: None,
+            wake: settings.embedded.wake_phrase.is_some().then_some(embedded),
             notify: is_at_this_desktop.then(|| Arc::new(desktop::notify) as _),
             documents: Arc::new(Files::open(&settings)),
             extractor: settings.memory.extractor.clone().map(|endpoint| Arc::new(ChatModel(endpoint)) as _),

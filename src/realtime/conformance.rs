@@ -22,7 +22,7 @@ use super::{
 type Voice = Arc<dyn RealtimePort>;
 
 /// Shared, so that the models load once.
-static EMBEDDED: LazyLock<Voice> = LazyLock::new(|| Arc::new(Embedded::new()));
+static EMBEDDED: LazyLock<Voice> = LazyLock::new(|| Arc::new(Embedded::new(&Default::default())));
 
 macro_rules! for_every_provider {
     ($($case:ident),* $(,)?) => {$(

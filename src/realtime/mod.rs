@@ -15,9 +15,9 @@ use qwenaudio_config::{Settings, VoiceSettings};
 use qwenaudio_protocol::realtime::RealtimePort;
 
 /// The voice that the settings choose. Nothing is loaded or connected until its first conversation.
-pub fn provider(settings: &Settings) -> Arc<dyn RealtimePort> {
+pub fn provider(settings: &Settings, embedded: Arc<embedded::Embedded>) -> Arc<dyn RealtimePort> {
     let service = match &settings.voice {
-        VoiceSettings::Embedded => return Arc::new(embedded::Embedded::new()),
+        VoiceSettings::Embedded => return embedded,
         VoiceSettings::DashScope(hosted) => dashscope::service(hosted),
         VoiceSettings::OpenAi(hosted) => openai::service(hosted),
         VoiceSettings::SpeechToSpeech { url, key } => speech_to_speech::service(url, key.as_ref()),

@@ -16,6 +16,10 @@ const PRE_ROLL_MS: u32 = 192;
 /// Sound that has had no pitch for this long is noise that has outlasted the speech.
 const MAX_UNPITCHED_MS: u32 = 960;
 const PAUSE_MS: u32 = 240;
+/// An eager clip is cut after this much silence, so that its words are known by the time that it proves a pause.
+const EAGER_PAUSE_MS: u32 = 64;
+/// Speech with no silence in it is shown this often, or less as it grows and takes longer to recognise.
+const GLIMPSE_MS: u32 = 640;
 /// The recogniser is slow and unsure on long clips. A part ends at the first pause after the shorter time, or else
 /// at the longer one.
 const PART_MS: u32 = 10_000;
@@ -37,8 +41,19 @@ pub enum Edge {
     Overran,
 }
 
+/// How often clips are cut.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Pace {
+    /// At each pause.
+    #[default]
+    Sparing,
+    /// Also during speech, and as soon as a pause may have begun.
+    Eager,
+}
+
 #[derive(Default)]
 pub struct Endpointer {
+    pace: Pace,
     state: State,
     pre_roll: VecDeque<[i16; FRAME_SAMPLES]>,
     burst: Burst,
@@ -49,6 +64,8 @@ pub struct Endpointer {
     speech_ms: u32,
     part: usize,
     samples: Vec<i16>,
+    /// Since the last clip.
+    unclipped_ms: u32,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -90,6 +107,10 @@ impl Burst {
 impl Endpointer {
     pub const MAX_UTTERANCE_MS: u32 = 120_000;
 
+    pub fn new(pace: Pace) -> Self {
+        Self { pace, ..Self::default() }
+    }
+
     pub fn push(&mut self, frame: &Frame) -> Option<Edge> {
         self.silence_ms = self.silence_ms.saturating_add(FRAME_MS);
         self.unpitched_ms = if frame.sound == Sound::Pitched { 0 } else { self.unpitched_ms.saturating_add(FRAME_MS) };
@@ -101,9 +122,14 @@ impl Endpointer {
         (self.state == State::Paused && self.burst.ms == 0).then_some(self.silence_ms)
     }
 
+    /// Whether the last frame was no part of an utterance's speech.
+    pub fn is_silent(&self) -> bool {
+        self.silence_ms > 0
+    }
+
     /// Ends the utterance: the next speech begins a new one.
     pub fn close(&mut self) {
-        *self = Self { pre_roll: std::mem::take(&mut self.pre_roll), ..Self::default() };
+        *self = Self { pre_roll: std::mem::take(&mut self.pre_roll), ..Self::new(self.pace) };
     }
 
     fn await_speech(&mut self, frame: &Frame) -> Option<Edge> {
@@ -137,11 +163,19 @@ impl Endpointer {
         }
         self.samples.extend(frame.samples);
         let part_ms = (self.samples.len() / FRAME_SAMPLES) as u32 * FRAME_MS;
-        if self.state == State::Speaking && part_ms < MAX_PART_MS {
+        self.unclipped_ms += FRAME_MS;
+        let is_full = part_ms >= if self.state == State::Paused { PART_MS } else { MAX_PART_MS };
+        let is_due = match self.pace {
+            Pace::Sparing => self.state == State::Paused,
+            Pace::Eager if self.silence_ms > 0 => self.silence_ms == EAGER_PAUSE_MS,
+            Pace::Eager => self.unclipped_ms >= GLIMPSE_MS.max(part_ms / 3),
+        };
+        if !is_due && !is_full {
             return None;
         }
+        self.unclipped_ms = 0;
         let clip = Clip { part: self.part, samples: self.samples.clone() };
-        if part_ms >= PART_MS {
+        if is_full {
             self.part += 1;
             self.samples.clear();
         }
@@ -166,13 +200,18 @@ mod tests {
     /// Each clip is shown as its part and the milliseconds of sound in it.
     #[track_caller]
     fn check(script: &[(Sound, u32)], expected: &str) {
+        check_at(Pace::Sparing, script, expected);
+    }
+
+    #[track_caller]
+    fn check_at(pace: Pace, script: &[(Sound, u32)], expected: &str) {
         let describe = |edge| match edge {
             Edge::Clip(Clip { part, samples }) => {
                 format!("{part}:{}", samples.iter().filter(|s| **s != 0).count() / 16)
             }
             edge => format!("{edge:?}"),
         };
-        let edges: Vec<_> = play(&mut Endpointer::default(), script).into_iter().map(describe).collect();
+        let edges: Vec<_> = play(&mut Endpointer::new(pace), script).into_iter().map(describe).collect();
         assert_eq!(edges.join(" "), expected);
     }
 
@@ -189,6 +228,12 @@ mod tests {
     #[test]
     fn speech_after_a_pause_joins_the_same_clip() {
         check(&[(Pitched, 800), (Background, 960), (Pitched, 800), (Background, 320)], "Began 0:800 0:1600");
+    }
+
+    #[test]
+    fn eager_clips_come_during_speech_and_early_in_a_pause() {
+        check_at(Pace::Eager, &[(Pitched, 1600), (Background, EAGER_PAUSE_MS)], "Began 0:784 0:1424 0:1600");
+        check_at(Pace::Eager, &[(Pitched, 320), (Background, 2000)], "Began 0:320");
     }
 
     #[test]

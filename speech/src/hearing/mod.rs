@@ -4,7 +4,7 @@ mod detector;
 mod endpointer;
 
 pub use detector::Detector;
-pub use endpointer::{Clip, Edge, Endpointer};
+pub use endpointer::{Clip, Edge, Endpointer, Pace};
 
 pub const FRAME_MS: u32 = 16;
 pub const FRAME_SAMPLES: usize = 256;
@@ -17,7 +17,7 @@ pub struct Frame {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sound {
-    /// Silence or steady noise.
+    /// Silence, steady noise or a hum.
     Background,
     /// Like speech, but with no pitch: a consonant, or a noise as it sets in.
     Unpitched,

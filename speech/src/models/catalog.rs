@@ -13,7 +13,7 @@ pub struct ModelFile<'a> {
     pub git_id: Option<&'a str>,
 }
 
-pub const ALL: [ModelFile; 5] = [ENCODER, DECODER, VOCABULARY, VOICE, VOICE_SETTINGS];
+pub const EARS_AND_VOICE: [ModelFile; 5] = [ENCODER, DECODER, VOCABULARY, VOICE, VOICE_SETTINGS];
 
 pub const ENCODER: ModelFile = ModelFile {
     repository: "onnx-community/moonshine-base-ONNX",
@@ -54,4 +54,38 @@ pub const VOICE_SETTINGS: ModelFile = ModelFile {
     sha256: "141d612cc0a95ed7efc1ca936b845c2364967f2e9217c5dbfcf69fc4d6c65860",
     git_id: Some("73ecdec4f6ab17a437936652dfe3a925bb19e098"),
     ..VOICE
+};
+
+pub const CHAT_135M: ModelFile = ModelFile {
+    repository: "HuggingFaceTB/SmolLM2-135M-Instruct",
+    revision: "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+    bytes: 269_060_552,
+    sha256: "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c",
+    ..CHAT_360M
+};
+
+pub const CHAT_360M: ModelFile = ModelFile {
+    repository: "HuggingFaceTB/SmolLM2-360M-Instruct",
+    revision: "a10cc1512eabd3dde888204e902eca88bddb4951",
+    path: "model.safetensors",
+    bytes: 723_674_912,
+    sha256: "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e",
+    git_id: None,
+};
+
+pub const CHAT_1_7B: ModelFile = ModelFile {
+    repository: "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    revision: "31b70e2e869a7173562077fd711b654946d38674",
+    bytes: 3_422_777_952,
+    sha256: "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8",
+    ..CHAT_360M
+};
+
+/// The same for every size.
+pub const CHAT_VOCABULARY: ModelFile = ModelFile {
+    path: "tokenizer.json",
+    bytes: 2_104_556,
+    sha256: "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c",
+    git_id: Some("f922b1797f0c88e71addc8393787831f2477a4bd"),
+    ..CHAT_360M
 };

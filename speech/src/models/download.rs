@@ -4,20 +4,15 @@ use std::{
     fs::File,
     io::{self, Read, Seek, SeekFrom, Write},
     path::Path,
-    sync::Arc,
     time::Duration,
 };
 
-use ureq::{
-    Agent,
-    http::StatusCode,
-    tls::{RootCerts, TlsConfig},
-};
+use ureq::{Agent, http::StatusCode};
 
 use super::{FetchError, ModelFile};
 
 /// The longest that any phase of a request may take. A body that takes longer continues in a new request.
-const PATIENCE: Option<Duration> = Some(Duration::from_secs(60));
+const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Brings `partial` to the size of `file`, going on after a broken connection for as long as that gains something.
 pub fn complete(
@@ -53,7 +48,7 @@ enum Failure {
 
 /// One request. It never writes past `size`, whatever the server sends.
 fn transfer(url: &str, held: u64, size: u64, output: &mut File, advance: &mut impl FnMut(u64)) -> Result<(), Failure> {
-    let mut request = agent().get(url);
+    let mut request = Agent::from(crate::http::client(PATIENCE).build()).get(url);
     if held > 0 {
         request = request.header("Range", format!("bytes={held}-"));
     }
@@ -74,21 +69,4 @@ fn transfer(url: &str, held: u64, size: u64, output: &mut File, advance: &mut im
         position += count as u64;
         advance(position);
     }
-}
-
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, which public, checksummed files do not need")]
-fn agent() -> Agent {
-    // The system's trust store, because bundled roots fail behind company proxies.
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
-        .build();
-    Agent::config_builder()
-        .tls_config(tls)
-        .timeout_resolve(PATIENCE)
-        .timeout_connect(PATIENCE)
-        .timeout_recv_response(PATIENCE)
-        .timeout_recv_body(PATIENCE)
-        .build()
-        .into()
 }

@@ -1,6 +1,7 @@
 //! Model files, kept in the Hugging Face cache in the layout that every client of the Hub shares.
 
-pub(crate) mod catalog;
+pub mod catalog;
+mod derived;
 mod download;
 mod entry;
 
@@ -117,7 +118,7 @@ impl Cache {
 }
 
 fn progress_bar(bytes: u64) -> ProgressBar {
-    let template = "Downloading the voice {wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left";
+    let template = "Downloading models {wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left";
     let style = ProgressStyle::with_template(template).expect("the template is well formed");
     if bytes == 0 {
         return ProgressBar::hidden();

@@ -6,9 +6,11 @@ use regex::Regex;
 
 use super::{
     MAX_COMMAND_BYTES,
-    phrases::{AFFIRMATIVES, COURTESIES, REACTIONS, REFUSALS, STANDING},
+    phrases::{AFFIRMATIVES, COURTESIES, REACTIONS, REFUSALS, REMARKS, STANDING},
     whole, words,
 };
+
+const CLAUSE_ENDS: [char; 4] = [',', '.', '!', ';'];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -46,7 +48,7 @@ pub fn verdict(utterance: &str) -> Option<Verdict> {
     let said = words(utterance_start);
     let is_whole = utterance_start.len() == utterance.len();
     let is_plain = is_whole && !utterance.contains(['?', '…']) && !utterance.contains("...") && !said.ends_with(" and");
-    let first_clause = words(utterance_start.split([',', '.', '!', ';']).next().unwrap_or_default());
+    let first_clause = words(utterance_start.split(CLAUSE_ENDS).next().unwrap_or_default());
     if is_only_refusal(&said) || is_only_refusal(&first_clause) {
         return Some(Verdict::Refuse);
     }
@@ -57,6 +59,18 @@ pub fn verdict(utterance: &str) -> Option<Verdict> {
         return Some(if is_standing && !is_limited { Verdict::Always } else { Verdict::Once });
     }
     (PATTERNS.reaction.is_match(&said) || is_agreeable && is_standing).then_some(Verdict::Unsure)
+}
+
+/// The request that follows a refusal, as in "No, use the other branch".
+pub fn after_refusal(utterance: &str) -> Option<&str> {
+    let mut rest = utterance;
+    while let Some((_, after)) = rest.split_once(CLAUSE_ENDS).filter(|(clause, _)| is_only_refusal(&words(clause))) {
+        rest = after.trim_start();
+    }
+    let is_request = rest.len() < utterance.len() && rest.contains(' ') && super::route(rest) == super::Intent::Work;
+    // "No, that's too risky" and "No, don't push" only give the reason, or say it again.
+    let is_remark = REMARKS.split(' ').any(|remark| words(rest).split(' ').next() == Some(remark));
+    (is_request && !is_remark).then_some(rest)
 }
 
 pub fn is_only_refusal(words: &str) -> bool {

@@ -1,23 +1,42 @@
 //! What the user means, decided by rules.
 //!
 //! A command must be the whole utterance, give or take politeness, so work that only mentions a command's word is
-//! still work. What is no command is work.
+//! still work. What is no command is work, unless it is plainly a general question or small talk.
 
 mod consent;
+mod errand;
 mod phrases;
+mod topic;
+mod wake;
+mod when;
 
 use std::sync::LazyLock;
 
-pub use consent::{Verdict, verdict};
+pub use consent::{Verdict, after_refusal, verdict};
+pub use errand::{Cancellable, Errand};
 use num2words::Num2Words;
 use regex::Regex;
+pub use wake::has_phrase;
+pub use when::{Repeat, When};
 
 /// No command or verdict is longer.
 const MAX_COMMAND_BYTES: usize = 200;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Intent {
     Work,
+    /// A general question, or small talk.
+    Chat,
+    /// "Why is that?": it is for whoever gave the last answer.
+    FollowUp,
+    Errand(Errand),
+    /// A request, and then "never mind".
+    Retraction,
+    /// "Ask the agent": the last question is for the agent after all.
+    AskAgent,
+    /// "Tell me more."
+    More,
+    Sleep,
     Time,
     Date,
     Status,
@@ -44,26 +63,54 @@ pub enum Intent {
 pub fn route(utterance: &str) -> Intent {
     static COMMANDS: LazyLock<Vec<(Intent, Regex)>> = LazyLock::new(|| {
         let polite = |phrase| whole(&format!("(({}) )*({phrase})( ({}))*", phrases::OPENERS, phrases::CLOSERS));
-        phrases::COMMANDS.iter().map(|(intent, phrase)| (*intent, polite(phrase))).collect()
+        phrases::COMMANDS.iter().map(|(intent, phrase)| (intent.clone(), polite(phrase))).collect()
     });
     if utterance.len() > MAX_COMMAND_BYTES {
-        return Intent::Work;
+        return if is_retracted(utterance) { Intent::Retraction } else { Intent::Work };
     }
     let words = words(utterance);
     if words.is_empty() {
         return Intent::Hesitation;
     }
-    let command = COMMANDS.iter().find(|(_, pattern)| pattern.is_match(&words)).map(|(intent, _)| *intent);
-    match command {
-        // "Cancel it?" wonders; "Can you cancel it?" asks.
-        Some(Intent::Cancel | Intent::CancelAll) if utterance.contains('?') && !words.contains("you") => {
-            Intent::UnsureCancel
-        }
+    let command = COMMANDS.iter().find(|(_, pattern)| pattern.is_match(&words)).map(|(intent, _)| intent.clone());
+    let intent = match command {
         Some(intent) => intent,
         None if matches!(verdict(utterance), Some(Verdict::Once | Verdict::Always)) => Intent::YesOrNo,
         None if consent::is_only_refusal(&words) => Intent::YesOrNo,
-        None => Intent::Work,
+        None if is_retracted(utterance) => Intent::Retraction,
+        None => errand::find(utterance).map_or_else(|| topic::of(utterance, &words), Intent::Errand),
+    };
+    // "Cancel it?" wonders; "Can you cancel it?" asks.
+    let wonders = utterance.contains('?') && !words.contains("you");
+    match intent {
+        Intent::Cancel | Intent::CancelAll | Intent::Errand(Errand::Cancel { .. }) if wonders => Intent::UnsureCancel,
+        Intent::Errand(Errand::ClearList(_) | Errand::RemoveFromList { .. } | Errand::Forget(_)) if wonders => {
+            Intent::Fragment
+        }
+        intent => intent,
     }
+}
+
+/// Compiles every rule, which is otherwise done on first use.
+pub fn prepare() {
+    for utterance in ["Remind me at six.", "What is a rule? Nothing."] {
+        route(utterance);
+    }
+    crate::chat::oversteps("");
+}
+
+fn is_retracted(utterance: &str) -> bool {
+    static RETRACTION: LazyLock<Regex> = LazyLock::new(|| whole(phrases::RETRACTIONS));
+    let ending = &utterance[utterance.ceil_char_boundary(utterance.len().saturating_sub(MAX_COMMAND_BYTES))..];
+    let ends_with_one = |last: &str| RETRACTION.is_match(&words(last));
+    words(ending).ends_with(" never mind") || sentences(ending).skip(1).last().is_some_and(ends_with_one)
+}
+
+fn sentences(utterance: &str) -> impl Iterator<Item = &str> {
+    utterance
+        .split_inclusive(['.', '?', '!'])
+        .map(str::trim)
+        .filter(|sentence| sentence.contains(char::is_alphanumeric))
 }
 
 /// Whether the speaker seems to have stopped in mid-sentence.

@@ -51,8 +51,19 @@ pub const COMMANDS: &[(Intent, &str)] = &[
     (
         Intent::UnsureCancel,
         "stop( (it|that|this|everything))?|never ?mind( that)?|(forget( about)?|scrap|scratch|drop|kill) (it|that)
-        |(cancel|abort|stop) (the|that|my) ([^ ]+ ){1,3}(task|job)|(cancell?ed|council|counsel)( (it|that|the task))?
+        |(cancell?ed|council|counsel)( (it|that|the task))?
         |(dont|do not|(should|shall|can|could|did) (i|we)|maybe( we should)?) (cancel|abort|stop)( (it|that|the (task|job|work)))?",
+    ),
+    (
+        Intent::More,
+        "((say|read|hear|give me|i want to hear) )?(more|the rest|(the |more )?details)( (about|of|on) (it|that|this))?
+        |go on|keep (reading|talking)|what else|(whats|what is) the rest",
+    ),
+    (Intent::AskAgent, "(ask|tell|(send|pass|give) (it|that)( on)? to) (the|my) agent( (that|instead|about (it|that)))?"),
+    (
+        Intent::Sleep,
+        "(you can )?(go( back)? to sleep|sleep|stop listening|take a (nap|break)|go (on |to )?stand ?by)( for (now|a while|a bit))?
+        |(enter )?sleep mode|time to sleep",
     ),
     (Intent::Repeat, "(say|repeat) (that|it)|repeat|come again|pardon( me)?|what( did you( just)? say| was that)?|huh"),
     (Intent::Help, "help( me)?|what can (you do|i say)|(who|what) are you|(whats|what is) your name"),
@@ -80,6 +91,10 @@ pub const COMMANDS: &[(Intent, &str)] = &[
     ),
 ];
 
+/// As the last sentence of several, these take the others back.
+pub const RETRACTIONS: &str = "((no|oh|wait|actually|sorry|ok|okay) )*
+    (no|wait|stop( talking)?|(be )?quiet|(cancel|scratch|scrap|forget) (that|it)|dont( do (it|that))?)( please)?";
+
 /// Consent is one or more of these, and nothing else but [`STANDING`] and [`COURTESIES`].
 pub const AFFIRMATIVES: &str = "yes|yeah|yep|yup|sure|ok|okay|alright|all right|of course|absolutely|certainly|definitely
     |go ahead|go for it|proceed|please do|(do|run|allow|approve) (it|that|this)|allow|allowed|approved?|(thats|that is|its) (fine|ok|okay)
@@ -95,3 +110,6 @@ pub const REFUSALS: &str = "no|nope|nah|no way|never|not (now|yet|that)|(absolut
 pub const REACTIONS: &str =
     "maybe|perhaps|probably|i (guess|suppose|think so|dont (know|think))|(im )?not sure|why|wait
     |((what|which) )?(is|will|would|does) (it|that|this)|whats (it|that|this)|(what|which) (command|file)";
+
+/// First words of a remark on a refusal, rather than of a new request.
+pub const REMARKS: &str = "dont do not never thats that its it this i im id too please because leave";

@@ -45,9 +45,87 @@ fn work_may_mention_any_command_word() {
         Intent::Work,
         "Add a cancel button. | Cancel the subscription when a payment fails. | Stop the dev server. | Run git status.
         | What time does the nightly build start? | Show the time in the status bar. | Say hello in the README.
-        | Thanks, now commit that. | Yes, and add a test for it. | Don't forget the changelog. | What is a mutex? | Commit.
+        | Thanks, now commit that. | Yes, and add a test for it. | Don't forget the changelog. | Commit.
         | No, use the other library. | Help me rename this module. | Update the date. | Is the task queue thread safe? | 修复测试",
     );
+}
+
+#[test]
+fn the_project_and_the_present_are_for_the_agent() {
+    check(
+        route,
+        Intent::Work,
+        "Why is the build slow? | Did you run the tests? | What does this function do? | Where is parse_args used?
+        | What's the weather like? | Which files changed? | How do we log errors? | Explain the retry logic in the client.
+        | What is a mutex? Add one to it. | Add localhost to the allow list. | Make the app remind me to save.
+        | Remember to update the changelog. | Add a reminder feature. | Make the thread sleep. | Clear the cache.
+        | Set a timer in the retry loop. | If a step fails, stop.",
+    );
+}
+
+#[test]
+fn general_questions_are_chat() {
+    check(
+        route,
+        Intent::Chat,
+        "What is a mutex? | Who wrote Hamlet? | Tell me a joke. | What's the difference between a test and a benchmark?
+        | Can you explain how vaccines work? | I'm so tired. | Do you like music? | Remind me what a monad is.
+        | Tell me about Saturn. | How many legs does a spider have?",
+    );
+    check(route, Intent::FollowUp, "Why is that? | And of Italy? | How does it work? | What about Spain?");
+}
+
+#[test]
+fn a_request_can_be_taken_back_or_passed_on() {
+    check(
+        route,
+        Intent::Retraction,
+        "Delete the logs. No, wait. | Push it, actually never mind. | Fix it. Cancel that.",
+    );
+    check(route, Intent::More, "Tell me more. | Go on. | Read the rest, please.");
+    check(route, Intent::AskAgent, "Ask the agent.");
+    check(route, Intent::Sleep, "Go to sleep. | Okay, stop listening for now.");
+}
+
+#[test]
+fn errands_keep_the_users_words() {
+    let check = |errand, utterances| check(route, Intent::Errand(errand), utterances);
+    let owned = |items: &[&str]| items.iter().map(ToString::to_string).collect();
+    let remind = |when, what: Option<&str>| Errand::Remind {
+        when: When::find(when).map(|found| found.0),
+        what: what.map(Into::into),
+    };
+    check(
+        remind("in 5 minutes", Some("call Ana")),
+        "Remind me in five minutes to call Ana. | Can you remind me to call Ana in 5 minutes, please?
+        | In five minutes, remind me to call Ana.",
+    );
+    check(remind("", Some("call Ana")), "Remind me to call Ana.");
+    check(remind("at 4 pm", None), "Set a reminder for 4 p.m.");
+    check(remind("in 10 minutes", Some("Your timer is up")), "Set a timer for ten minutes. | Start a 10-minute timer.");
+    check(Errand::ListReminders, "What reminders do I have?");
+    check(Errand::Cancel { name: "login".into(), kind: Cancellable::Work }, "Cancel the login task.");
+    check(Errand::Cancel { name: "tea".into(), kind: Cancellable::Reminder }, "Delete the reminder about tea.");
+    check(
+        Errand::AddToList { list: "shopping".into(), items: owned(&["milk", "eggs", "Brie"]) },
+        "Add milk, eggs, and Brie to my shopping list. | Put milk and eggs and Brie on the shopping list, please.",
+    );
+    check(Errand::AddToList { list: "notes".into(), items: owned(&["CI is slow"]) }, "Make a note that CI is slow.");
+    check(Errand::RemoveFromList { list: "to-do".into(), items: owned(&["taxes"]) }, "Take taxes off my to do list.");
+    check(Errand::ShowList("notes".into()), "Read my notes. | What’s on my list?");
+    check(Errand::ClearList("reading".into()), "Clear my reading list.");
+    check(Errand::ListLists, "What lists do I have?");
+    check(Errand::Remember("I prefer tabs".into()), "Remember that I prefer tabs. | Please remember, I prefer tabs.");
+    check(Errand::Forget("I prefer tabs".into()), "Forget that I prefer tabs.");
+    check(Errand::Recall, "What do you know about me?");
+}
+
+#[test]
+fn a_request_after_a_refusal_is_kept() {
+    assert_eq!(after_refusal("No, don't do that. Use the other branch."), Some("Use the other branch."));
+    for utterance in ["No.", "No, thanks.", "No, that's too risky.", "No, don't push it.", "Use the other branch."] {
+        assert_eq!(after_refusal(utterance), None, "{utterance}");
+    }
 }
 
 #[test]
@@ -55,7 +133,7 @@ fn a_doubtful_cancel_is_no_cancel() {
     check(
         route,
         Intent::UnsureCancel,
-        "Stop. | Never mind. | Cancel it? | Don't cancel it. | Should I cancel the task? | Cancel the login task. | Forget it.",
+        "Stop. | Never mind. | Cancel it? | Don't cancel it. | Should I cancel the task? | Stop the login task? | Forget it.",
     );
 }
 

@@ -47,6 +47,7 @@ static COMPILED: LazyLock<Vec<(Regex, Rewrite)>> = LazyLock::new(|| {
     RULES.iter().map(|(pattern, rewrite)| (Regex::new(pattern).expect("the rule is well formed"), *rewrite)).collect()
 });
 
+/// Text as it is read aloud.
 pub fn spell_out(text: &str) -> String {
     let ascii = deunicode::deunicode(text);
     COMPILED.iter().fold(ascii, |text, (pattern, rewrite)| pattern.replace_all(&text, rewrite).into_owned())

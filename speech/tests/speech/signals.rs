@@ -38,6 +38,20 @@ fn no_noise_begins_an_utterance() {
 }
 
 #[test]
+fn no_hum_begins_an_utterance() {
+    for hertz in [50.0, 60.0, 100.0, 120.0, 173.0, 233.0, 440.0] {
+        for level in [800.0, 8000.0] {
+            let hum = quiet(3000).into_iter().zip(0..).map(|(hiss, at)| {
+                let phase = std::f64::consts::TAU * hertz * f64::from(at) / f64::from(SAMPLE_RATE);
+                let harmonics = [1.0, 2.0, 3.0, 4.0, 5.0].map(|harmonic| (harmonic * phase).sin() / harmonic);
+                hiss + (level * harmonics.iter().sum::<f64>()) as i16
+            });
+            assert_eq!(edges(&[quiet(700), hum.collect(), quiet(700)].concat()).len(), 0, "{hertz} Hz at {level}");
+        }
+    }
+}
+
+#[test]
 fn typing_begins_no_utterance() {
     let keys: Vec<_> = (0..40).flat_map(|key| [noise(12 + key % 9, 9000.0, 0.5), quiet(30 + key * 37 % 120)]).collect();
     assert_eq!(edges(&keys.concat()).len(), 0);

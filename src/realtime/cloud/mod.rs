@@ -3,13 +3,13 @@
 //! [`session::Session`] is the protocol, as a state machine with no I/O and no clock. [`socket`] runs it.
 //! A [`Dialect`] holds all that differs between providers.
 
-mod briefing;
+pub(super) mod briefing;
 mod dialect;
 mod fault;
 mod frame;
 mod hearing;
 mod items;
-mod render;
+pub(super) mod render;
 mod replies;
 mod session;
 mod socket;

@@ -5,13 +5,20 @@ use std::collections::VecDeque;
 use qwenaudio_protocol::{
     audio::{Audio, OUTPUT_SAMPLE_RATE},
     ids::{CallId, ResponseId, UtteranceId},
-    realtime::{Command, Event, Medium, Refusal, ResponseEnd},
+    realtime::{Command, Event, Medium, Purpose, Refusal, ResponseEnd},
+    tools::{ToolCall, ToolError},
 };
-use qwenaudio_speech::{Error, clauses, hearing::Frame};
+use qwenaudio_speech::{
+    Error, Phraser, clauses,
+    hearing::{Frame, Pace},
+    remote::Delta,
+    speakable::Narrator,
+};
 
 use super::{
-    dialogue::{Dialogue, Move},
-    listener::{Ending, Listener},
+    listener::{Ending, Listener, Opening},
+    mind::{self, Mind, Move, Request, Vetted},
+    wording,
 };
 
 /// Half a second.
@@ -21,16 +28,23 @@ pub enum Input {
     Command(Command),
     Frames(Vec<Frame>),
     Recognised(Result<String, Error>),
-    Said(Result<Vec<i16>, Error>),
+    /// `None` ends what [`Effect::Say`] began.
+    Sound(Option<Result<Vec<i16>, Error>>),
+    /// `None` ends what [`Effect::Think`] began.
+    Thought(Option<Result<Delta, Error>>),
+    /// The model cannot think yet, and this says why.
+    Excuse(String),
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Effect {
     Emit(Event),
-    /// Answered by [`Input::Recognised`], before which no other is asked for.
+    /// Answered by [`Input::Recognised`], unless another replaces it first.
     Recognise(Vec<i16>),
-    /// Answered by [`Input::Said`], unless [`Effect::Hush`] comes first.
     Say(String),
+    Think(Request),
+    StopThinking,
+    /// Stops the speaking too.
     Hush,
 }
 
@@ -42,29 +56,38 @@ pub struct Conversation {
     listener: Listener,
     /// The user's open turn.
     utterance: Option<UtteranceId>,
-    dialogue: Dialogue,
+    mind: Box<dyn Mind>,
     reply: Option<Reply>,
     effects: Vec<Effect>,
 }
 
-/// A response that is being spoken. Its first clause is with the synthesiser.
+/// A response under way. It says all its clauses, makes all its calls, and ends.
 struct Reply {
     response: ResponseId,
-    clauses: VecDeque<String>,
+    /// There for as long as a model may add to the response.
+    phraser: Option<Phraser>,
+    narrator: Narrator,
+    clauses: VecDeque<Clause>,
+    is_speaking: bool,
+    calls: Vec<(CallId, Result<ToolCall, ToolError>)>,
+}
+
+struct Clause {
+    shown: String,
+    spoken: String,
+}
+
+impl Reply {
+    fn say(&mut self, text: &str, medium: Medium) {
+        let pieces = if medium == Medium::Text { vec![text] } else { clauses(text) };
+        self.clauses.extend(pieces.into_iter().map(|clause| Clause { shown: clause.into(), spoken: clause.into() }));
+    }
 }
 
 impl Conversation {
-    pub fn new(medium: Medium, name: String) -> Self {
-        Self {
-            medium,
-            name,
-            serial: 0,
-            listener: Listener::default(),
-            utterance: None,
-            dialogue: Dialogue::new(medium),
-            reply: None,
-            effects: Vec::new(),
-        }
+    pub fn new(medium: Medium, name: String, mind: Box<dyn Mind>, pace: Pace) -> Self {
+        let listener = Listener::new(pace);
+        Self { medium, name, serial: 0, listener, utterance: None, mind, reply: None, effects: Vec::new() }
     }
 
     pub fn handle(&mut self, input: Input) -> Vec<Effect> {
@@ -72,36 +95,57 @@ impl Conversation {
             Input::Command(command) => self.obey(command),
             Input::Frames(frames) => frames.iter().for_each(|frame| self.hear(frame)),
             Input::Recognised(words) => self.recognised(words),
-            Input::Said(sound) => self.said(sound),
+            Input::Sound(Some(Err(error))) | Input::Thought(Some(Err(error))) => {
+                self.emit(Event::Error(error.to_string()));
+                self.end_reply(ResponseEnd::Failed);
+            }
+            Input::Sound(sound) => self.sound(sound.and_then(Result::ok)),
+            Input::Thought(delta) => self.thought(delta.and_then(Result::ok)),
+            Input::Excuse(text) => self.reply.iter_mut().for_each(|reply| {
+                reply.phraser = None;
+                reply.say(&text, self.medium);
+            }),
         }
+        self.advance_reply();
         std::mem::take(&mut self.effects)
     }
 
     fn obey(&mut self, command: Command) {
         match command {
-            Command::Tell(fact) => self.dialogue.learn(fact),
+            Command::Tell(fact) => self.mind.learn(fact),
             Command::Respond(_) if self.utterance.is_some() || self.reply.is_some() => {
                 self.emit(Event::Refused(Refusal::Busy));
             }
             Command::Respond(purpose) => {
-                let next = self.dialogue.serve(purpose);
+                // Speech after a new subject is about that subject.
+                if !mind::is_about_the_turn(&purpose) {
+                    self.listener.settle();
+                }
+                let next = self.mind.serve(purpose);
                 self.respond(next, |response| Event::ResponseStarted { response, requested: true });
             }
-            Command::Cancel => self.end_reply(ResponseEnd::Cancelled),
-            // Sound arrives as frames, and nothing here depends on how much of a reply was played.
-            Command::Audio(_) | Command::Heard { .. } => {}
+            Command::Cancel => {
+                self.listener.settle();
+                self.end_reply(ResponseEnd::Cancelled);
+            }
+            Command::Heard { played_ms, .. } => self.mind.interrupted(played_ms),
+            // Sound arrives as frames.
+            Command::Audio(_) => {}
         }
     }
 
     fn hear(&mut self, frame: &Frame) {
-        self.listener.push(frame);
-        if self.listener.has_turn() && self.utterance.is_none() {
+        if let Some(opening) = self.listener.push(frame) {
             let utterance: UtteranceId = self.new_id("utterance");
             self.utterance = Some(utterance.clone());
             self.emit(Event::SpeechStarted(utterance));
             self.end_reply(ResponseEnd::Cancelled);
+            if matches!(opening, Opening::Reopened) {
+                self.mind.retract();
+            }
         }
         self.advance_turn();
+        self.advance_reply();
     }
 
     fn recognised(&mut self, words: Result<String, Error>) {
@@ -114,12 +158,15 @@ impl Conversation {
 
     fn advance_turn(&mut self) {
         self.effects.extend(self.listener.next_clip().map(Effect::Recognise));
-        let Some(ending) = self.listener.take_ending() else { return };
+        let Some(ending) = self.listener.take_ending(|words| self.mind.patience(words)) else { return };
         let Some(utterance) = self.utterance.take() else { return };
         let (next, text) = match ending {
             Ending::Noise => return self.emit(Event::Noise(utterance)),
-            Ending::Words(text) => (self.dialogue.answer(&text), text),
-            Ending::Flawed(text, flaw) => (self.dialogue.decline(flaw), text),
+            Ending::Words(text) => {
+                self.mind.hear(&text);
+                (self.mind.serve(Purpose::Answer), text)
+            }
+            Ending::Flawed(text, flaw) => (Move::Say(wording::flaw(flaw)), text),
         };
         self.emit(Event::SpeechStopped(utterance.clone()));
         self.emit(Event::Transcript { utterance, text });
@@ -129,53 +176,81 @@ impl Conversation {
     fn respond(&mut self, next: Move, started: fn(ResponseId) -> Event) {
         let response: ResponseId = self.new_id("response");
         self.emit(started(response.clone()));
-        let mut to_speak = VecDeque::new();
+        let (narrator, clauses) = Default::default();
+        let mut reply = Reply { response, phraser: None, narrator, clauses, is_speaking: false, calls: Vec::new() };
         match next {
             Move::Pass => {}
-            Move::Call(call) => {
-                let id: CallId = self.new_id("call");
-                self.dialogue.called(id.clone(), call.clone());
-                self.emit(Event::ToolCall { response: response.clone(), id, call: Ok(call) });
-            }
-            Move::Say(text) => match self.medium {
-                Medium::Text => self.emit(Event::Text { response: response.clone(), delta: text }),
-                Medium::Speech => to_speak.extend(clauses(&text).into_iter().map(String::from)),
-            },
-        }
-        self.reply = Some(Reply { response, clauses: to_speak });
-        self.speak_on();
-    }
-
-    fn speak_on(&mut self) {
-        match self.reply.as_ref().and_then(|reply| reply.clauses.front()) {
-            Some(clause) => self.effects.push(Effect::Say(clause.clone())),
-            None => self.end_reply(ResponseEnd::Completed),
-        }
-    }
-
-    fn said(&mut self, sound: Result<Vec<i16>, Error>) {
-        let Some(reply) = &mut self.reply else { return };
-        let response = reply.response.clone();
-        let delta = reply.clauses.pop_front().unwrap_or_default();
-        match sound {
-            Ok(samples) => {
-                self.emit(Event::Text { response: response.clone(), delta });
-                for piece in samples.chunks(SAMPLES_PER_EVENT) {
-                    let audio = Audio::from_samples(piece.iter().copied());
-                    self.emit(Event::Audio { response: response.clone(), audio });
+            Move::Say(text) => reply.say(&text, self.medium),
+            Move::Call(calls) => {
+                let held = calls.first().filter(|_| self.listener.is_unsettled());
+                if let Some(acknowledgement) = held.and_then(|call| self.mind.acknowledge(call)) {
+                    reply.say(acknowledgement, self.medium);
                 }
-                self.speak_on();
+                reply.calls = calls.into_iter().map(|call| (self.new_id("call"), Ok(call))).collect();
             }
-            Err(error) => {
-                self.emit(Event::Error(error.to_string()));
-                self.end_reply(ResponseEnd::Failed);
+            Move::Think(request) => {
+                reply.phraser = Some(Phraser::default());
+                self.effects.push(Effect::Think(request));
             }
         }
+        self.reply = Some(reply);
+    }
+
+    fn thought(&mut self, delta: Option<Delta>) {
+        let id: CallId = self.new_id("call");
+        let Some(reply) = &mut self.reply else { return };
+        let Some(phraser) = &mut reply.phraser else { return };
+        let complete = match delta {
+            Some(Delta::Words(words)) => phraser.push(&words),
+            Some(Delta::Call { name, arguments }) => {
+                let call = self.mind.parse(&id, &name, &arguments);
+                return reply.calls.push((id, call));
+            }
+            None => reply.phraser.take().and_then(Phraser::finish).into_iter().collect(),
+        };
+        for clause in complete {
+            let vetted = self.mind.vet(clause);
+            let (Vetted::More(shown) | Vetted::Last(shown)) = &vetted;
+            reply.clauses.push_back(Clause { spoken: reply.narrator.narrate(shown), shown: shown.clone() });
+            if matches!(vetted, Vetted::Last(_)) {
+                reply.phraser = None;
+                return self.effects.push(Effect::StopThinking);
+            }
+        }
+    }
+
+    fn sound(&mut self, samples: Option<Vec<i16>>) {
+        let Some(reply) = &mut self.reply else { return };
+        reply.is_speaking &= samples.is_some();
+        for piece in samples.unwrap_or_default().chunks(SAMPLES_PER_EVENT) {
+            let audio = Audio::from_samples(piece.iter().copied());
+            self.effects.push(Effect::Emit(Event::Audio { response: reply.response.clone(), audio }));
+        }
+    }
+
+    fn advance_reply(&mut self) {
+        let Some(reply) = self.reply.as_mut().filter(|reply| !reply.is_speaking) else { return };
+        while let Some(Clause { shown, spoken }) = reply.clauses.pop_front() {
+            self.effects.push(Effect::Emit(Event::Text { response: reply.response.clone(), delta: shown }));
+            if self.medium == Medium::Speech && spoken.contains(char::is_alphanumeric) {
+                reply.is_speaking = true;
+                return self.effects.push(Effect::Say(spoken));
+            }
+        }
+        let has_deeds = reply.calls.iter().any(|(_, call)| call.as_ref().is_ok_and(|call| !only_looks(call)));
+        if reply.phraser.is_some() || has_deeds && self.listener.is_unsettled() {
+            return;
+        }
+        for (id, call) in reply.calls.drain(..) {
+            call.iter().for_each(|call| self.mind.called(&id, call));
+            self.effects.push(Effect::Emit(Event::ToolCall { response: reply.response.clone(), id, call }));
+        }
+        self.end_reply(ResponseEnd::Completed);
     }
 
     fn end_reply(&mut self, end: ResponseEnd) {
         let Some(reply) = self.reply.take() else { return };
-        if !reply.clauses.is_empty() {
+        if reply.is_speaking || reply.phraser.is_some() {
             self.effects.push(Effect::Hush);
         }
         self.emit(Event::ResponseDone { response: reply.response, end });
@@ -189,4 +264,9 @@ impl Conversation {
     fn emit(&mut self, event: Event) {
         self.effects.push(Effect::Emit(event));
     }
+}
+
+/// Whether a call changes nothing, and so need not wait for its turn to settle.
+fn only_looks(call: &ToolCall) -> bool {
+    matches!(call, ToolCall::GetCurrentTime {} | ToolCall::GetAgentTaskStatus { .. })
 }

@@ -13,7 +13,7 @@ pub fn spoken_field(fields: &[Field]) -> Option<&Field> {
 }
 
 /// `None` if the words do not answer the request.
-pub fn answer(request: &InputRequest, said: &str, intent: Intent) -> Option<InputAnswer> {
+pub fn answer(request: &InputRequest, said: &str, intent: &Intent) -> Option<InputAnswer> {
     let bare = |action| InputAnswer { action, text: None, values: None };
     let words = router::words(said);
     if DECLINES.contains(&words.as_str()) {
@@ -34,7 +34,7 @@ pub fn answer(request: &InputRequest, said: &str, intent: Intent) -> Option<Inpu
     }
 }
 
-fn value(field: &Field, said: &str, intent: Intent) -> Option<Value> {
+fn value(field: &Field, said: &str, intent: &Intent) -> Option<Value> {
     Some(match field.kind {
         FieldKind::Boolean => yes_or_no(said)?.into(),
         FieldKind::Number => router::number(said)?.into(),
@@ -49,9 +49,13 @@ fn value(field: &Field, said: &str, intent: Intent) -> Option<Value> {
     })
 }
 
-/// Small talk, such as "hold on", is no answer.
-fn free_text(said: &str, intent: Intent) -> Option<String> {
-    matches!(intent, Intent::Work | Intent::YesOrNo | Intent::Fragment).then(|| said.into())
+/// Words such as "hold on" are not.
+pub fn is_meant_as_answer(intent: &Intent) -> bool {
+    matches!(intent, Intent::Work | Intent::Chat | Intent::FollowUp | Intent::YesOrNo | Intent::Fragment)
+}
+
+fn free_text(said: &str, intent: &Intent) -> Option<String> {
+    is_meant_as_answer(intent).then(|| said.into())
 }
 
 /// The choice that the words are, or else those that they mention, unless they rule any out.

@@ -1,19 +1,38 @@
 //! The user's spoken turn: its words so far, and when it is over. Time is the length of the sound heard.
+//!
+//! A turn ends in two steps. After a short silence it is answered. Until a longer one it may still be reopened, and
+//! only then is it settled, so that anything can be done about it.
 
 use std::collections::{BTreeMap, VecDeque};
 
 use qwenaudio_speech::{
-    hearing::{Clip, Edge, Endpointer, Frame},
-    router::{self, Intent},
+    hearing::{Clip, Edge, Endpointer, Frame, Pace},
+    router,
 };
 
-/// The silence that ends a turn grows with the harm of acting on half of it.
-const QUICK_WAIT_MS: u32 = 480;
-const CONSENT_WAIT_MS: u32 = 800;
-const WORK_WAIT_MS: u32 = 1200;
-pub const LONGEST_WAIT_MS: u32 = 2200;
+/// The silences after which a turn is answered, and settled.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Patience {
+    pub answer_ms: u32,
+    pub settle_ms: u32,
+}
 
-#[derive(Default)]
+impl Patience {
+    /// A whole sentence that can be answered at no risk.
+    pub const BRISK: Self = Self { answer_ms: 256, settle_ms: 1500 };
+    /// A word or two, which often open a longer sentence.
+    pub const MEASURED: Self = Self { answer_ms: 560, ..Self::BRISK };
+    pub const CONSENT: Self = Self::once(800);
+    /// There is nothing to say until it is done.
+    pub const DEED: Self = Self::once(1200);
+    pub const UNFINISHED: Self = Self::once(2200);
+    const NO_WORDS: Self = Self::once(480);
+
+    const fn once(ms: u32) -> Self {
+        Self { answer_ms: ms, settle_ms: ms }
+    }
+}
+
 pub struct Listener {
     endpointer: Endpointer,
     turn: Option<Turn>,
@@ -21,14 +40,23 @@ pub struct Listener {
 
 #[derive(Default)]
 struct Turn {
+    stage: Stage,
     /// The words of each part.
     parts: BTreeMap<usize, String>,
     unrecognised: VecDeque<Clip>,
     /// The part that the recogniser has now.
     recognising: Option<usize>,
     flaw: Option<Flaw>,
-    /// The silence that would end the turn as it stands.
-    wait_ms: u32,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Stage {
+    #[default]
+    Open,
+    /// It is settled after this much silence.
+    Answered(u32),
+    /// A speaker who has been answered too soon once is not interrupted again.
+    Reopened,
 }
 
 /// Why a turn's words are incomplete, and must not be acted on.
@@ -38,6 +66,12 @@ pub enum Flaw {
     Unrecognised,
 }
 
+pub enum Opening {
+    New,
+    /// The next ending has all the words of the last one again.
+    Reopened,
+}
+
 pub enum Ending {
     Noise,
     Words(String),
@@ -45,13 +79,21 @@ pub enum Ending {
 }
 
 impl Listener {
-    pub fn has_turn(&self) -> bool {
-        self.turn.is_some()
+    pub fn new(pace: Pace) -> Self {
+        Self { endpointer: Endpointer::new(pace), turn: None }
     }
 
-    pub fn push(&mut self, frame: &Frame) {
+    /// Whether a turn has been answered, but may yet be reopened.
+    pub fn is_unsettled(&self) -> bool {
+        self.turn.as_ref().is_some_and(|turn| matches!(turn.stage, Stage::Answered(_)))
+    }
+
+    pub fn push(&mut self, frame: &Frame) -> Option<Opening> {
         match (self.endpointer.push(frame), &mut self.turn) {
-            (Some(Edge::Began), turn) => *turn = Some(Turn::default()),
+            (Some(Edge::Began), turn) => {
+                *turn = Some(Turn::default());
+                return Some(Opening::New);
+            }
             (Some(Edge::Clip(clip)), Some(turn)) => {
                 turn.unrecognised.retain(|older| older.part != clip.part);
                 turn.unrecognised.push_back(clip);
@@ -59,12 +101,33 @@ impl Listener {
             (Some(Edge::Overran), Some(turn)) => turn.flaw = Some(Flaw::TooLong),
             _ => {}
         }
+        let turn = self.turn.as_mut()?;
+        let Stage::Answered(settle_ms) = turn.stage else { return None };
+        if !self.endpointer.is_silent() {
+            turn.stage = Stage::Reopened;
+            return Some(Opening::Reopened);
+        }
+        if self.endpointer.paused_ms() >= Some(settle_ms) {
+            self.settle();
+        }
+        None
     }
 
-    /// Sound for the recogniser, which gets one clip at a time.
+    /// Lets an answered turn stand as it is.
+    pub fn settle(&mut self) {
+        if self.is_unsettled() {
+            self.turn = None;
+            self.endpointer.close();
+        }
+    }
+
+    /// Sound for the recogniser, which has one clip at a time. A clip that may be the turn's last does not wait for
+    /// an older one of the same part, but replaces it.
     pub fn next_clip(&mut self) -> Option<Vec<i16>> {
-        let turn = self.turn.as_mut().filter(|turn| turn.recognising.is_none())?;
-        let clip = turn.unrecognised.pop_front()?;
+        let turn = self.turn.as_mut()?;
+        let is_due =
+            |clip: &mut Clip| turn.recognising.is_none_or(|part| part == clip.part && self.endpointer.is_silent());
+        let clip = turn.unrecognised.pop_front_if(is_due)?;
         turn.recognising = Some(clip.part);
         Some(clip.samples)
     }
@@ -78,23 +141,34 @@ impl Listener {
             return None;
         };
         turn.parts.insert(part, words);
-        let text = turn.text();
-        turn.wait_ms = wait_ms(&text);
-        Some(text).filter(|text| !text.is_empty())
+        Some(turn.text()).filter(|text| !text.is_empty())
     }
 
-    /// Ends the turn, if it has been silent for long enough and all of it has been recognised.
-    pub fn take_ending(&mut self) -> Option<Ending> {
+    /// Ends the turn, if all of it has been recognised and it has been silent for as long as its words need.
+    pub fn take_ending(&mut self, patience: impl FnOnce(&str) -> Patience) -> Option<Ending> {
         let paused_ms = self.endpointer.paused_ms()?;
-        let turn = self.turn.take_if(|turn| {
-            let wait_ms = if turn.flaw.is_some() { LONGEST_WAIT_MS } else { turn.wait_ms };
-            turn.recognising.is_none() && turn.unrecognised.is_empty() && paused_ms >= wait_ms
-        })?;
-        self.endpointer.close();
+        let turn = self.turn.as_mut().filter(|turn| turn.recognising.is_none() && turn.unrecognised.is_empty())?;
+        if matches!(turn.stage, Stage::Answered(_)) {
+            return None;
+        }
         let text = turn.text();
-        Some(match turn.flaw {
+        let is_wordless = router::words(&text).is_empty();
+        let Patience { answer_ms, settle_ms } = match turn.flaw {
+            None if text.is_empty() => Patience::NO_WORDS,
+            None if !is_wordless && !router::sounds_unfinished(&text) => patience(&text),
+            _ => Patience::UNFINISHED,
+        };
+        if paused_ms < if turn.stage == Stage::Reopened { settle_ms } else { answer_ms } {
+            return None;
+        }
+        let flaw = turn.flaw;
+        turn.stage = Stage::Answered(settle_ms);
+        if paused_ms >= settle_ms {
+            self.settle();
+        }
+        Some(match flaw {
             Some(flaw) => Ending::Flawed(text, flaw),
-            None if router::route(&text) == Intent::Hesitation => Ending::Noise,
+            None if is_wordless => Ending::Noise,
             None => Ending::Words(text),
         })
     }
@@ -103,17 +177,5 @@ impl Listener {
 impl Turn {
     fn text(&self) -> String {
         self.parts.values().flat_map(|part| part.split_whitespace()).collect::<Vec<_>>().join(" ")
-    }
-}
-
-fn wait_ms(text: &str) -> u32 {
-    match router::route(text) {
-        _ if text.is_empty() => QUICK_WAIT_MS,
-        _ if router::sounds_unfinished(text) => LONGEST_WAIT_MS,
-        Intent::Hesitation | Intent::Fragment => LONGEST_WAIT_MS,
-        Intent::Work | Intent::Cancel | Intent::CancelAll | Intent::UnsureCancel => WORK_WAIT_MS,
-        Intent::Time | Intent::Date | Intent::Status => QUICK_WAIT_MS,
-        // Also greetings and the like, which often open a longer sentence.
-        _ => CONSENT_WAIT_MS,
     }
 }

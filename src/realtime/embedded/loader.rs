@@ -1,4 +1,4 @@
-//! Loads the engines once, on a thread of its own, however many conversations wait for them.
+//! Loads a model once, on a thread of its own, however many conversations wait for it.
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
@@ -6,49 +6,63 @@ use std::{
     thread,
 };
 
-use qwenaudio_protocol::realtime::{Closed, Event};
+use qwenaudio_protocol::realtime::Closed;
 use qwenaudio_speech::{
-    Engines, Error,
+    Error,
     models::{Cache, FetchError, Progress},
 };
-use tokio::sync::{mpsc, watch};
+use tokio::sync::watch;
 
-const LOADING: &str = "Loading the voice";
+pub struct Loader<T>(watch::Sender<Option<State<T>>>);
 
-#[derive(Default)]
-pub struct Loader(watch::Sender<State>);
-
-#[derive(Clone, Default)]
-enum State {
-    #[default]
-    Unneeded,
-    Preparing(String),
-    Ready(Arc<Engines>),
+pub enum State<T> {
+    /// Per cent.
+    Downloading(u64),
+    Loading,
+    Ready(Arc<T>),
     Failed(Closed),
 }
 
-impl Loader {
-    /// Reports to `events` while it waits. After a failure, the next call tries again.
-    pub async fn engines(&self, events: &mpsc::Sender<Event>) -> Result<Arc<Engines>, Closed> {
-        self.start();
-        let mut states = self.0.subscribe();
+impl<T> Clone for State<T> {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Downloading(percent) => Self::Downloading(*percent),
+            Self::Loading => Self::Loading,
+            Self::Ready(model) => Self::Ready(model.clone()),
+            Self::Failed(closed) => Self::Failed(closed.clone()),
+        }
+    }
+}
+
+impl<T: Send + Sync + 'static> Loader<T> {
+    pub fn new() -> Self {
+        Self(watch::Sender::new(None))
+    }
+
+    pub fn state(&self) -> State<T> {
+        self.0.borrow().clone().unwrap_or(State::Loading)
+    }
+
+    /// Waits for the end of the load, and tells `report` of each step on the way.
+    pub async fn finished<F: Future>(&self, report: impl Fn(Option<u64>) -> F) -> Result<Arc<T>, Closed> {
+        let mut changes = self.0.subscribe();
         loop {
-            let state = states.borrow_and_update().clone();
-            match state {
-                State::Ready(engines) => return Ok(engines),
+            match self.state() {
+                State::Ready(model) => return Ok(model),
                 State::Failed(closed) => return Err(closed),
-                State::Preparing(note) => events.send(Event::Preparing(note)).await.map_err(|_| Closed::Expired)?,
-                State::Unneeded => {}
+                State::Downloading(percent) => _ = report(Some(percent)).await,
+                State::Loading => _ = report(None).await,
             }
-            states.changed().await.map_err(|_| Closed::Expired)?;
+            changes.changed().await.map_err(|_| Closed::Expired)?;
         }
     }
 
-    fn start(&self) {
+    /// Does nothing unless this is the first call, or the last load failed.
+    pub fn start(&self, load: impl FnOnce(&Cache, &mut dyn FnMut(Progress)) -> Result<T, Error> + Send + 'static) {
         let is_first = self.0.send_if_modified(|state| {
-            let is_due = matches!(state, State::Unneeded | State::Failed(_));
+            let is_due = matches!(state, None | Some(State::Failed(_)));
             if is_due {
-                *state = State::Preparing(LOADING.into());
+                *state = Some(State::Loading);
             }
             is_due
         });
@@ -57,27 +71,35 @@ impl Loader {
         }
         // Not tokio's blocking pool, which would hold up shutdown until a download had ended.
         let state = self.0.clone();
-        let spawned = thread::Builder::new().name("load the voice".into()).spawn(move || {
+        let spawned = thread::Builder::new().name("load a model".into()).spawn(move || {
             let crashed = || State::Failed(Closed::Fatal("The embedded voice crashed while loading.".into()));
-            state.send_replace(catch_unwind(AssertUnwindSafe(|| load(&state))).unwrap_or_else(|_| crashed()));
+            state
+                .send_replace(Some(catch_unwind(AssertUnwindSafe(|| run(load, &state))).unwrap_or_else(|_| crashed())));
         });
         if let Err(error) = spawned {
-            self.0.send_replace(State::Failed(Closed::Dropped(format!("The embedded voice could not start: {error}"))));
+            let closed = Closed::Dropped(format!("The embedded voice could not start: {error}"));
+            self.0.send_replace(Some(State::Failed(closed)));
         }
     }
 }
 
-fn load(state: &watch::Sender<State>) -> State {
+fn run<T>(
+    load: impl FnOnce(&Cache, &mut dyn FnMut(Progress)) -> Result<T, Error>,
+    state: &watch::Sender<Option<State<T>>>,
+) -> State<T> {
     let mut reported = None;
-    let report = |progress: Progress| {
+    let mut report = |progress: Progress| {
         let percent = progress.percent();
+        if reported.is_none() {
+            tracing::info!(bytes = progress.total, "downloading a model for the embedded voice");
+        }
         if reported.replace(percent) != Some(percent) {
-            let note = if percent < 100 { format!("Downloading the voice: {percent}%") } else { LOADING.into() };
-            state.send_replace(State::Preparing(note));
+            state.send_replace(Some(if percent < 100 { State::Downloading(percent) } else { State::Loading }));
         }
     };
-    match Cache::from_env().map_err(Error::from).and_then(|cache| Engines::load(&cache, report)) {
-        Ok(engines) => State::Ready(Arc::new(engines)),
+    let loaded = Cache::from_env().map_err(Error::from).and_then(|cache| load(&cache, &mut report));
+    match loaded.inspect_err(|error| tracing::warn!(%error, "a model of the embedded voice did not load")) {
+        Ok(model) => State::Ready(Arc::new(model)),
         Err(error @ Error::Fetch(FetchError::Network { .. })) => State::Failed(Closed::Dropped(error.to_string())),
         Err(error) => State::Failed(Closed::Fatal(error.to_string())),
     }

@@ -1,28 +1,45 @@
 //! Every sentence that the embedded voice says. Numbers stay digits here: the synthesiser spells them out.
 
 use jiff::fmt::temporal::Pieces;
+use qwenaudio_config::table::EMBEDDED_CHAT;
 use qwenaudio_protocol::{
     Millis,
+    memory::MemoryOutput,
+    notes::NotesOutput,
     question::{Decision, FieldKind, InputMode, InputRequest, Permission, Question},
     realtime::Medium,
-    task::TaskStatus,
+    task::{Recurrence, TaskStatus},
     text,
-    tools::{TaskBrief, Timed, ToolOutput},
+    tools::{TaskBrief, Timed, Timing, ToolOutput},
 };
 use qwenaudio_speech::{
+    chat::Size,
     hearing::Endpointer,
     router::Intent,
-    speakable::{self, Coverage},
+    speakable::{self, Coverage, Summary},
 };
 
-use super::{form, listener::Flaw};
+use super::{errands::facts, form, listener::Flaw};
 
 pub const GREETING: &str = "Hello. What would you like done?";
 pub const WELCOME: &str = "You're welcome.";
 pub const FAREWELL: &str = "Goodbye.";
 pub const HELP: &str = "Tell me what you want done, and I'll pass it to your agent. \
-    You can ask how it's going, cancel it, or ask for the time.";
-pub const UNSURE_CANCEL: &str = "Nothing is cancelled. To stop the latest work, say: cancel the task.";
+    You can ask how it's going, cancel it, set a reminder, keep a list, or ask me a general question.";
+/// Said before the task is stored, so it claims no more than an intention.
+pub const PASSING_ON: &str = "Passing that to the agent.";
+const ACCEPTED: &str = "I'm on it.";
+const ALLOWED: &str = "Allowed.";
+const REFUSED: &str = "I've refused it.";
+/// Single clauses whose sound is made at start-up.
+pub const REHEARSED: [&str; 4] = [PASSING_ON, ACCEPTED, ALLOWED, REFUSED];
+pub const OFFER_TO_CANCEL: &str = "Do you want the latest task cancelled?";
+pub const LEFT_ALONE: &str = "I've left it as it is.";
+pub const WHEN: &str = "When should I remind you?";
+pub const OF_WHAT: &str = "What should I remind you of?";
+pub const DROPPED: &str = "I've dropped that.";
+pub const BEYOND_CHAT: &str = "I can't do or check that myself. To pass it on, say: ask the agent.";
+pub const NOTHING_KEPT: &str = "What should I ask it? Say the whole request.";
 pub const NOTHING_ASKED: &str = "Nothing is waiting for an answer. If it's for the agent, tell me in a full sentence.";
 pub const NOTHING_SAID: &str = "I haven't said anything yet.";
 pub const NOT_CAUGHT: &str = "Sorry, I didn't catch that.";
@@ -32,7 +49,38 @@ const RESULT_CHARS: usize = 300;
 const SENTENCE_CHARS: usize = 120;
 const OBJECTIVE_CHARS: usize = 70;
 const MAX_SPOKEN_TASKS: usize = 3;
+const MAX_SPOKEN_ITEMS: usize = 12;
 const MAX_SPOKEN_CHOICES: usize = 6;
+
+/// `percent` is how much of the ears and voice has been downloaded, if they are being.
+pub fn preparing(percent: Option<u64>, chat: Option<Size>) -> String {
+    let Some(percent) = percent else { return "Loading the voice".into() };
+    let follows = |size: Size| {
+        format!(". A chat model of {} MB follows, unless {}=off.", size.megabytes(), EMBEDDED_CHAT.names[0])
+    };
+    format!("Downloading the voice: {percent}%{}", chat.map(follows).unwrap_or_default())
+}
+
+pub fn chat_not_ready(state: &str) -> String {
+    format!("I can't answer that yet: my chat model {state}. Try again soon, or say: ask the agent.")
+}
+
+pub fn chat_failed(why: &str) -> String {
+    format!(
+        "My chat model did not load, and I'm trying again. Meanwhile, you can say: ask the agent. {}",
+        gist(why, RESULT_CHARS)
+    )
+}
+
+pub fn not_cancelled(candidates: &[&TaskBrief]) -> String {
+    match candidates {
+        [] => "Nothing of mine goes by that name, so nothing is cancelled. If it's work, say: ask the agent.".into(),
+        _ => format!(
+            "That fits several, so nothing is cancelled. {} Name the one that you mean.",
+            some_of(candidates.iter().copied().map(standing))
+        ),
+    }
+}
 
 pub fn flaw(flaw: Flaw) -> String {
     match flaw {
@@ -45,39 +93,118 @@ pub fn flaw(flaw: Flaw) -> String {
 }
 
 /// `None` if there is nothing to say.
-pub fn tool_output(output: &ToolOutput, intent: Intent) -> Option<String> {
+pub fn tool_output(output: &ToolOutput, intent: &Intent) -> Option<String> {
     Some(match output {
-        ToolOutput::Accepted { .. } => "I'm on it.".into(),
+        ToolOutput::Accepted { .. } => ACCEPTED.into(),
         ToolOutput::Duplicate { .. } => "I already have that one.".into(),
         ToolOutput::Tasks { tasks } => status(tasks),
         ToolOutput::CancelRequested { tasks } => cancellation(tasks),
         ToolOutput::Time { local_time, .. } => {
-            time(local_time, intent).unwrap_or_else(|| format!("It's {local_time}."))
+            on_the_clock(local_time, if *intent == Intent::Date { "It's %A, %B %-d." } else { "It's %-I:%M %p." })
         }
-        ToolOutput::Decided { decision: Decision::Once, .. } => "Allowed.".into(),
+        ToolOutput::Decided { decision: Decision::Once, .. } => ALLOWED.into(),
         ToolOutput::Decided { decision: Decision::Always, .. } => {
             "Allowed, and I won't ask again in this conversation.".into()
         }
-        ToolOutput::Decided { decision: Decision::Reject, .. } => "I've refused it.".into(),
+        ToolOutput::Decided { decision: Decision::Reject, .. } => REFUSED.into(),
         ToolOutput::Answered { .. } => "I've passed that on.".into(),
         ToolOutput::Failed(error) => text::line(&error.user_message, RESULT_CHARS),
-        ToolOutput::Memory(_) | ToolOutput::Notes(_) => "Done.".into(),
+        ToolOutput::Memory(output) => memory(output),
+        ToolOutput::Notes(output) => notes(output),
         ToolOutput::External { content } => text::line(content, RESULT_CHARS),
-        ToolOutput::AuthorizationPending { .. } => return None,
-        ToolOutput::Scheduled { .. } => "That is scheduled.".into(),
-        ToolOutput::Superseded | ToolOutput::Sleeping => return None,
+        ToolOutput::Scheduled { timing, .. } => format!("The reminder is set for {}.", due(timing)),
+        ToolOutput::Superseded | ToolOutput::Sleeping | ToolOutput::AuthorizationPending { .. } => return None,
     })
 }
 
-fn time(local_time: &str, intent: Intent) -> Option<String> {
-    let pieces = Pieces::parse(local_time).ok()?;
-    let format = if intent == Intent::Date { "It's %A, %B %-d." } else { "It's %-I:%M %p." };
-    Some(pieces.date().to_datetime(pieces.time()?).strftime(format).to_string())
+fn memory(output: &MemoryOutput) -> String {
+    match output {
+        MemoryOutput::Read { documents } => {
+            match facts(documents).map(|(_, line)| line).collect::<Vec<_>>().join("\n\n") {
+                all if all.is_empty() => "I don't remember anything about you yet.".into(),
+                all => format!("You've told me: {}", speakable::summary(&all, 2 * RESULT_CHARS).text),
+            }
+        }
+        MemoryOutput::Updated { .. } => "I've updated my memory.".into(),
+        MemoryOutput::Unchanged { .. } => "I knew that already.".into(),
+    }
+}
+
+pub fn not_forgotten(matches: usize) -> String {
+    match matches {
+        0 => "I don't have that in my memory.".into(),
+        _ => format!("That fits {matches} things, so I've forgotten none. Say more of the one that you mean."),
+    }
+}
+
+fn notes(output: &NotesOutput) -> String {
+    let tell =
+        |items: &[String], sentence: String| (!items.is_empty()).then(|| sentence.replacen("{}", &listed(items), 1));
+    let sentences = match output {
+        NotesOutput::Lists { lists } => {
+            let names: Vec<_> = lists.iter().map(|summary| summary.list.clone()).collect();
+            vec![tell(&names, "Your lists are: {}.".into()).or(Some("You have no lists.".into()))]
+        }
+        NotesOutput::Shown { list, items } if items.is_empty() => vec![Some(format!("Your {list} list is empty."))],
+        NotesOutput::Shown { list, items } => vec![Some(format!("Your {list} list has: {}.", listed(items)))],
+        NotesOutput::Added { list, added, duplicates } => {
+            vec![
+                tell(added, format!("I've added {{}} to your {list} list.")),
+                tell(duplicates, "It already had {}.".into()),
+            ]
+        }
+        NotesOutput::Removed { list, removed, not_found, ambiguous } => {
+            let candidates: Vec<_> = ambiguous.iter().flat_map(|doubt| doubt.candidates.clone()).collect();
+            vec![
+                tell(removed, format!("I've taken {{}} off your {list} list.")),
+                tell(not_found, "I didn't find {}.".into()),
+                tell(&candidates, "I've left {}, as I couldn't tell which you meant.".into()),
+            ]
+        }
+        NotesOutput::Cleared { list, .. } => vec![Some(format!("I've cleared your {list} list."))],
+        NotesOutput::Dropped { list } => vec![Some(format!("I've deleted your {list} list."))],
+        NotesOutput::Ambiguous { candidates } => {
+            vec![tell(candidates, "That name fits {}, so I've done nothing.".into())]
+        }
+        NotesOutput::NotFound { candidates } => {
+            vec![Some("You have no such list.".into()), tell(candidates, "Your lists are: {}.".into())]
+        }
+    };
+    text::printable(&sentences.into_iter().flatten().collect::<Vec<_>>().join(" "))
+}
+
+/// "a, b and c".
+fn listed(items: &[String]) -> String {
+    let mut names: Vec<_> = items.iter().take(MAX_SPOKEN_ITEMS).map(|item| text::line(item, SENTENCE_CHARS)).collect();
+    names.extend((items.len() > MAX_SPOKEN_ITEMS).then(|| format!("{} more", items.len() - MAX_SPOKEN_ITEMS)));
+    let last = names.pop().unwrap_or_default();
+    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
+}
+
+/// `local_time` is RFC 3339.
+fn on_the_clock(local_time: &str, format: &str) -> String {
+    let formatted = |pieces: Pieces| Some(pieces.date().to_datetime(pieces.time()?).strftime(format).to_string());
+    Pieces::parse(local_time).ok().and_then(formatted).unwrap_or_else(|| local_time.into())
+}
+
+fn due(timing: &Timing) -> String {
+    let format = match timing.recurrence {
+        Recurrence::Once => "%A, %B %-d, at %-I:%M %p",
+        Recurrence::Daily => "%-I:%M %p every day",
+        Recurrence::Weekdays => "%-I:%M %p every weekday",
+        Recurrence::Weekly => "%-I:%M %p every %A",
+    };
+    on_the_clock(&timing.execute_at, format)
+}
+
+pub fn reminders(tasks: Vec<&TaskBrief>) -> String {
+    if tasks.is_empty() { "You have no reminders.".into() } else { some_of(tasks.into_iter().map(standing)) }
 }
 
 /// `tasks` are newest first.
 fn status(tasks: &[TaskBrief]) -> String {
-    let active: Vec<_> = tasks.iter().rev().filter(|task| !task.task_status.has_ended()).collect();
+    let tasks: Vec<_> = tasks.iter().filter(|task| task.task_status != TaskStatus::Scheduled).collect();
+    let active: Vec<_> = tasks.iter().copied().rev().filter(|task| !task.task_status.has_ended()).collect();
     match tasks.first() {
         None => "There are no tasks yet.".into(),
         Some(last) if active.is_empty() => format!("Nothing is running. {}", standing(last)),
@@ -88,7 +215,9 @@ fn status(tasks: &[TaskBrief]) -> String {
 fn standing(task: &TaskBrief) -> String {
     let name = name(task);
     match (task.task_status, &task.waiting_for) {
-        (TaskStatus::Scheduled, _) => format!("{name} is scheduled."),
+        (TaskStatus::Scheduled, _) => {
+            format!("{name} is set for {}.", task.timing.as_ref().map_or("later".into(), due))
+        }
         (TaskStatus::Queued, _) => format!("{name} is waiting its turn."),
         (TaskStatus::Cancelling, _) => format!("{name} is being stopped."),
         (TaskStatus::Cancelled, _) => format!("{name} was cancelled."),
@@ -111,22 +240,44 @@ pub fn progress(task: &TaskBrief) -> String {
     format!("{} is still under way.", name(task))
 }
 
-pub fn results(tasks: &[TaskBrief], medium: Medium) -> String {
+/// The announcement, and the prose that it leaves for [`more`].
+pub fn results(tasks: &[TaskBrief], medium: Medium) -> (String, String) {
+    let mut unread = Vec::new();
     let report = |task: &TaskBrief| {
         let opening = match (tasks.len(), task.task_status) {
-            _ if task.timing.as_ref().is_some_and(|timing| timing.action == Timed::Reminder) => "A reminder:".into(),
+            _ if is_reminder(task) => "A reminder:".into(),
             (1, TaskStatus::Completed) => "The agent has finished.".into(),
             _ => standing(task),
         };
         let outcome = task.outcome.as_deref().unwrap_or_default();
         let details = match medium {
             Medium::Text => format!("\n\n{}", text::printable(outcome)),
-            Medium::Speech => format!(" {}", gist(outcome, (RESULT_CHARS / tasks.len()).max(SENTENCE_CHARS))),
+            Medium::Speech => {
+                let told = speakable::outcome(outcome, (RESULT_CHARS / tasks.len()).max(SENTENCE_CHARS));
+                if told.rest.is_empty() {
+                    format!(" {}", pointing_to_screen(told))
+                } else {
+                    unread.push(if tasks.len() > 1 { format!("{}: {}", name(task), told.rest) } else { told.rest });
+                    format!(" {}", told.text)
+                }
+            }
         };
         opening + details.trim_end()
     };
     // Every result is named, however many there are, since each will count as heard.
-    tasks.iter().map(report).collect::<Vec<_>>().join(if medium == Medium::Text { "\n\n" } else { " " })
+    let text = tasks.iter().map(report).collect::<Vec<_>>().join(if medium == Medium::Text { "\n\n" } else { " " });
+    (if unread.is_empty() { text } else { format!("{text} For the rest, say: tell me more.") }, unread.join(" "))
+}
+
+/// The next part of a result, and what is then left.
+pub fn more(unread: &str) -> (String, String) {
+    match speakable::opening(unread, 2 * RESULT_CHARS) {
+        _ if unread.is_empty() => {
+            ("There is no more to read out. Anything else is on the screen.".into(), String::new())
+        }
+        (text, "") => (text, String::new()),
+        (text, rest) => (format!("{text} There is more."), rest.into()),
+    }
 }
 
 /// One sentence.
@@ -178,7 +329,10 @@ pub fn ask_again(question: &str) -> String {
 }
 
 fn gist(markdown: &str, max_chars: usize) -> String {
-    let summary = speakable::summary(markdown, max_chars);
+    pointing_to_screen(speakable::summary(markdown, max_chars))
+}
+
+fn pointing_to_screen(summary: Summary) -> String {
     match summary.coverage {
         Coverage::Whole => summary.text,
         Coverage::Partial => format!("{} The details are on the screen.", summary.text).trim_start().into(),
@@ -190,11 +344,16 @@ fn sentence(markdown: &str) -> String {
 }
 
 fn name(task: &TaskBrief) -> String {
+    let kind = if is_reminder(task) { "The reminder" } else { "The task" };
     let objective = speakable::summary(&task.objective, OBJECTIVE_CHARS).text;
     match objective.split(". ").next().unwrap_or_default().trim_end_matches(['.', '?', '!']) {
-        "" => "The task".into(),
-        objective => format!("The task \"{objective}\""),
+        "" => kind.into(),
+        objective => format!("{kind} \"{objective}\""),
     }
+}
+
+fn is_reminder(task: &TaskBrief) -> bool {
+    task.timing.as_ref().is_some_and(|timing| timing.action == Timed::Reminder)
 }
 
 fn some_of(sentences: impl ExactSizeIterator<Item = String>) -> String {

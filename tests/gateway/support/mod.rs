@@ -67,6 +67,7 @@ impl World {
         let mut world = Self { process: None, env, args: Vec::new(), origin: String::new(), home };
         world.set("HOME", world.home.path().display().to_string());
         world.set("PORT", "0");
+        world.set("QWEN_AUDIO_EMBEDDED_CHAT", "off");
         world
     }
 

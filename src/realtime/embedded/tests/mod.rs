@@ -1,7 +1,9 @@
 //! A conversation in virtual time, with scripted engines.
 
 mod dialogue;
+mod errands;
 mod port;
+mod services;
 mod turns;
 
 use qwenaudio_protocol::{
@@ -11,9 +13,16 @@ use qwenaudio_protocol::{
     task::TaskStatus,
     tools::{TaskBrief, ToolCall, ToolOutput},
 };
-use qwenaudio_speech::hearing::{FRAME_MS, FRAME_SAMPLES, Frame, Sound};
+use qwenaudio_speech::{
+    hearing::{FRAME_MS, FRAME_SAMPLES, Frame, Pace, Sound},
+    remote::Delta,
+};
 
-use super::conversation::{Conversation, Effect, Input};
+use super::{
+    conversation::{Conversation, Effect, Input},
+    dialogue::{Dialogue, Helpers},
+    mind::{Mind, Request},
+};
 
 struct World {
     conversation: Conversation,
@@ -23,6 +32,8 @@ struct World {
     words: Option<String>,
     synthesiser: Synthesiser,
     latest_call: Option<CallId>,
+    /// The latest for a model.
+    request: Option<Request>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,8 +46,18 @@ enum Synthesiser {
 
 impl World {
     fn new(medium: Medium) -> Self {
-        let conversation = Conversation::new(medium, "test".into());
-        Self { conversation, events: Vec::new(), words: None, synthesiser: Synthesiser::Instant, latest_call: None }
+        Self::of(medium, Dialogue::new(medium, Helpers { agent: true, chat: true }))
+    }
+
+    fn of(medium: Medium, mind: impl Mind + 'static) -> Self {
+        Self {
+            conversation: Conversation::new(medium, "test".into(), Box::new(mind), Pace::Eager),
+            events: Vec::new(),
+            words: None,
+            synthesiser: Synthesiser::Instant,
+            latest_call: None,
+            request: None,
+        }
     }
 
     fn feed(&mut self, input: Input) -> &mut Self {
@@ -50,8 +71,9 @@ impl World {
                     self.events.push(event);
                 }
                 Effect::Recognise(_) => answers.extend(self.words.clone().map(|words| Input::Recognised(Ok(words)))),
-                Effect::Say(_) if self.synthesiser == Synthesiser::Instant => answers.push(Input::Said(Ok(vec![1]))),
-                Effect::Say(_) => {}
+                Effect::Say(_) if self.synthesiser == Synthesiser::Instant => answers.extend(a_clause()),
+                Effect::Say(_) | Effect::StopThinking => {}
+                Effect::Think(request) => self.request = Some(request),
                 Effect::Hush => self.synthesiser = Synthesiser::Hushed,
             }
         }
@@ -91,6 +113,22 @@ impl World {
         self.tell(Fact::ToolOutput { call, output })
     }
 
+    /// Answers the latest call, and asks for the follow-up.
+    fn after(&mut self, output: ToolOutput) -> &mut Self {
+        self.events.clear();
+        self.output(output).respond(Purpose::AfterTools)
+    }
+
+    /// The model's whole answer, a word at a time.
+    fn think(&mut self, answer: &str) -> &mut Self {
+        let words = answer.split_inclusive(' ').map(|word| Some(Ok(Delta::Words(word.into()))));
+        words.chain([None]).map(Input::Thought).fold(self, Self::feed)
+    }
+
+    fn finish_clause(&mut self) -> &mut Self {
+        a_clause().into_iter().fold(self, Self::feed)
+    }
+
     /// Takes the events, as their names.
     fn trace(&mut self) -> String {
         let name = |event| match event {
@@ -115,6 +153,10 @@ impl World {
             .filter_map(|event| if let Event::ToolCall { call, .. } = event { call.ok() } else { None })
             .collect()
     }
+}
+
+fn a_clause() -> [Input; 2] {
+    [Input::Sound(Some(Ok(vec![1]))), Input::Sound(None)]
 }
 
 fn work(objective: &str) -> ToolCall {
