@@ -2,7 +2,7 @@
 
 use std::{io::Write, time::Duration};
 
-use qwenaudio_config::{Environment, Settings, backend::BackendSettings};
+use qwenaudio_config::{ChatEndpoint, Environment, Settings, backend::BackendSettings};
 use qwenaudio_protocol::text;
 
 use super::logging;
@@ -35,6 +35,15 @@ async fn serve(settings: Settings, agent: Option<BackendSettings>) -> anyhow::Re
         lines.extend(agent.description.directory.map(|folder| format!("  workspace  {folder}")));
     } else {
         lines.push("  agent      none, so chat only; add one with --backend opencode".into());
+    }
+    if let Some(ChatEndpoint { url, model, .. }) = &settings.memory.extractor {
+        lines.push(format!(
+            "  memory     conversations are reviewed by {model} at {}",
+            url.origin().ascii_serialization()
+        ));
+    }
+    if !settings.mcp_servers.is_empty() {
+        lines.push(format!("  tools      {origin}/api/tools shows how your MCP servers stand"));
     }
     let notes = settings.notices.iter().chain(&agent.description.notices).chain(&agent.error);
     lines.extend(notes.map(|note| format!("  note       {note}")));

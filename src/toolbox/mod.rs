@@ -71,8 +71,13 @@ impl McpToolbox {
         tools.find(|(_, tool)| tool.offered_as == name)
     }
 
+    fn share_budget(&self) -> (Vec<ExternalTool>, Vec<ExternalTool>) {
+        offer::share_budget(self.servers.iter().flat_map(|server| server.state.borrow().offer.tools.clone()))
+    }
+
     /// How each server stands, for the person who set it up.
     pub fn report(&self) -> Value {
+        let (_, crowded_out) = self.share_budget();
         let report = |server: &Arc<Watched>| {
             let State { link, offer } = &*server.state.borrow();
             let (status, error) = match link {
@@ -81,8 +86,12 @@ impl McpToolbox {
                 Link::Down(cause) => ("unavailable", Some(cause)),
             };
             let tool = |tool: &ExternalTool| json!({ "name": tool.manual.name, "approval": tool.policy.approval });
-            let tools: Value = offer.tools.iter().map(tool).collect();
-            json!({ "name": server.settings.name, "status": status, "error": error, "tools": tools, "notices": offer.notices })
+            let (left_out, offered): (Vec<_>, Vec<_>) = offer.tools.iter().partition(|it| crowded_out.contains(it));
+            let tools: Value = offered.into_iter().map(tool).collect();
+            let why =
+                |it: &ExternalTool| format!("The tools are too long together for {} to fit. Enable fewer.", it.label);
+            let notices: Value = offer.notices.iter().cloned().chain(left_out.into_iter().map(why)).collect();
+            json!({ "name": server.settings.name, "status": status, "error": error, "tools": tools, "notices": notices })
         };
         self.servers.iter().map(report).collect()
     }
@@ -154,7 +163,7 @@ impl Watched {
 #[async_trait]
 impl Toolbox for McpToolbox {
     fn tools(&self) -> Vec<ExternalTool> {
-        offer::within_budget(self.servers.iter().flat_map(|server| server.state.borrow().offer.tools.clone()))
+        self.share_budget().0
     }
 
     async fn started(&self) {

@@ -50,16 +50,11 @@ impl Offer {
     }
 }
 
-pub fn within_budget(tools: impl Iterator<Item = ExternalTool>) -> Vec<ExternalTool> {
+/// The tools that fit, in order, and those that do not.
+pub fn share_budget(tools: impl Iterator<Item = ExternalTool>) -> (Vec<ExternalTool>, Vec<ExternalTool>) {
     let mut room = MAX_TOTAL_BYTES;
-    let fits = |tool: &ExternalTool| {
-        let left = room.checked_sub(json!(tool.manual).to_string().len());
-        left.inspect(|left| room = *left).is_some() || {
-            tracing::warn!(tool = tool.manual.name, "a tool is left out, because all of them are too long together");
-            false
-        }
-    };
-    tools.filter(fits).collect()
+    tools
+        .partition(|tool| room.checked_sub(json!(tool.manual).to_string().len()).inspect(|left| room = *left).is_some())
 }
 
 /// A voice model takes only text, so anything else is named and left out.

@@ -6,5 +6,7 @@ mod agents;
 mod lifecycle;
 mod main_job;
 mod presence;
+mod memory;
+mod own_tools;
 mod support;
 mod work;

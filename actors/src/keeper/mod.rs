@@ -167,11 +167,11 @@ impl Keeper {
         for proposal in review::proposals(answer).map_err(unavailable)? {
             self.audit(self.consider(proposal, &transcript).await?).await;
         }
-        let (mut reviewed, now) = (self.reviewed().await?, self.services.clock.now());
+        let mut reviewed = self.reviewed().await?;
         // A mark is needed for as long as its conversation is stored.
         let paths = self.services.store.paths::<Said>(&[self.owner.as_str()]).await?;
         reviewed.0.retain(|kept, _| paths.iter().any(|path| path.get(1).is_some_and(|it| it == kept.as_str())));
-        reviewed.0.insert(session, transcript.until().min(now));
+        reviewed.0.insert(session, transcript.until());
         Ok(self.services.store.commit(vec![Write::put(&[self.owner.as_str()], reviewed)], Durability::Written).await?)
     }
 

@@ -38,7 +38,7 @@ fn permission(record: &TaskRecord, call: &ExternalCall) -> Question {
         summary: text::line(&record.objective, SUMMARY_CHARS),
         operation: Operation {
             title: call.name.clone(),
-            description: Some(record.objective.to_string()),
+            description: record.objective.chars().nth(SUMMARY_CHARS).map(|_| record.objective.to_string()),
             ..Operation::default()
         },
     })

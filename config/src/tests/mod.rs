@@ -3,6 +3,7 @@
 mod documentation;
 mod file;
 mod meaning;
+mod personal;
 
 use std::fs;
 
