@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::support::{
     World,
     agent::ScriptedAgent,
+    is_running,
     provider::{KEY, Provider},
     until,
 };
@@ -49,11 +50,6 @@ async fn a_start_that_cannot_work_names_the_cause() {
     world.set("PORT", 0);
     fs::write(world.config_dir().join("store/format"), "99\n").unwrap();
     assert!(refusal(&world).await.contains("written by a newer qwenaudio"));
-}
-
-fn is_running(pid: i32) -> bool {
-    let status = std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap();
-    status.stdout.trim_ascii().first().is_some_and(|state| *state != b'Z')
 }
 
 #[tokio::test]

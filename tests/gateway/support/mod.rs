@@ -39,6 +39,11 @@ pub async fn until<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> 
     patiently(what, found).await
 }
 
+pub fn is_running(pid: i32) -> bool {
+    let status = std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap();
+    status.stdout.trim_ascii().first().is_some_and(|state| *state != b'Z')
+}
+
 pub struct World {
     /// First, so that it ends before its home is removed.
     process: Option<Child>,
