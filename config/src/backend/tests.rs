@@ -105,7 +105,8 @@ fn opencode_is_tightened_and_never_loosened() {
     let settings = agent("opencode", &[("OPENCODE_CONFIG_CONTENT", r#"{"model":"m","permission":"allow"}"#)]);
     // Compared as text, since the order of the rules is their meaning.
     let rules = |merged: Value, agent: &str| {
-        let content = opencode::tightened(&settings, &merged).object(opencode::CONTENT).unwrap();
+        let content =
+            opencode::Overlay::over(&settings, &merged).variables(&settings).object(opencode::CONTENT).unwrap();
         assert_eq!((&content["model"], &content["permission"]["*"]), (&json!("m"), &json!("allow")));
         content["agent"][agent]["permission"].to_string()
     };
@@ -120,4 +121,34 @@ fn opencode_is_tightened_and_never_loosened() {
         json!({ "permission": { "*": "allow" }, "agent": { "plan": permission(json!({ "bash": "deny" })) } });
     assert_eq!(rules(narrower, "plan"), r#"{"bas?":{"*":"deny"},"external_director?":{"*":"ask"}}"#);
     assert_eq!(rules(json!({}), "general"), r#"{"bas?":"deny","external_director?":"deny"}"#);
+}
+
+#[test]
+fn opencodes_rules_serve_another_folder_only_if_they_are_as_strict_as_its_own() {
+    let settings = agent("opencode", &[]);
+    let shell = |rules: Value| json!({ "permission": { "bash": rules } });
+    let outside = |rules: Value| json!({ "permission": { "external_directory": rules } });
+    let own_agent = json!({ "agent": { "mine": { "mode": "primary", "permission": "allow" } } });
+    let no_rm = || shell(json!({ "rm *": "deny" }));
+    let but_logs = || shell(json!({ "rm *": "deny", "rm *.log": "allow" }));
+    for (workspace, folder, shortfall) in [
+        (json!({}), shell(json!("allow")), None),
+        (no_rm(), json!({}), None),
+        (shell(json!("deny")), no_rm(), None),
+        (no_rm(), but_logs(), None),
+        (but_logs(), but_logs(), None),
+        (own_agent.clone(), json!({}), None),
+        (json!({}), outside(json!({ "/etc/*": "deny" })), None),
+        (json!({}), no_rm(), Some("deny `rm *` for bash")),
+        (but_logs(), no_rm(), Some("deny `rm *` for bash")),
+        (no_rm(), json!({ "permission": "deny" }), Some("deny `*` for bash")),
+        (json!({}), json!({ "agent": { "plan": no_rm() } }), Some("deny `rm *` for bash")),
+        (json!({}), json!({ "agent": { "build": { "mode": "subagent" } } }), Some("deny `*` for bash")),
+        (outside(json!("allow")), outside(json!({ "/etc/*": "deny" })), Some("deny `/etc/*` for external_directory")),
+        (json!({}), outside(json!("allow")), Some("have their own rules for external_directory")),
+        (json!({}), own_agent, Some("define the agent `mine`")),
+    ] {
+        let [laid, needed] = [&workspace, &folder].map(|merged| opencode::Overlay::over(&settings, merged));
+        assert_eq!(laid.shortfall(&needed).as_deref(), shortfall, "{workspace} in {folder}");
+    }
 }

@@ -1,9 +1,12 @@
 //! The life of one agent process, from waiting for a slot to its last child being gone.
 
-use std::{future::pending, sync::Arc, time::Duration};
+use std::{future::pending, path::Path, sync::Arc, time::Duration};
 
 use qwenaudio_actors::supervision::Addr;
-use qwenaudio_config::backend::{AskBy, BackendSettings, PermissionMode, Proof, Variables, opencode};
+use qwenaudio_config::backend::{
+    AskBy, BackendSettings, PermissionMode, Proof, Variables,
+    opencode::{self, Overlay},
+};
 use qwenaudio_protocol::{
     backend::{Health, HealthCode},
     text,
@@ -36,7 +39,7 @@ pub async fn run(shared: Arc<Shared>, agent: Addr<Msg>, mut stop: oneshot::Recei
         let started = watch_start(&shared, start(&shared.settings)).await;
         started.map(|started| (slot, started))
     };
-    let (_slot, (mut group, pipes, server)) = tokio::select! {
+    let (_slot, (mut group, pipes, server, overlay)) = tokio::select! {
         started = start => match started {
             Ok(started) => started,
             Err(trouble) => return Some(trouble),
@@ -47,7 +50,7 @@ pub async fn run(shared: Arc<Shared>, agent: Addr<Msg>, mut stop: oneshot::Recei
     let tools = server.as_ref().map(ToolServer::address);
     let proof = shared.settings.profile.tools.map_or(Proof::Unknown, |tools| tools.proof);
     let connection = wire::connect(stdin, stdout, proof, &agent, async |connection| {
-        let peer = watch_start(&shared, Peer::initialize(connection, tools)).await?;
+        let peer = watch_start(&shared, Peer::initialize(connection, tools, overlay)).await?;
         agent.send(Msg::Started(Box::new(peer)));
         Ok(())
     });
@@ -116,28 +119,30 @@ async fn watch_start<T>(shared: &Shared, step: impl Future<Output = T>) -> T {
     }
 }
 
-async fn start(settings: &BackendSettings) -> Result<(Group, Pipes, Option<ToolServer>), Trouble> {
+async fn start(settings: &BackendSettings) -> Result<(Group, Pipes, Option<ToolServer>, Option<Overlay>), Trouble> {
     // Its pattern is compiled on first use, which takes too long for the thread that carries audio.
     tokio::task::spawn_blocking(|| text::mask_secrets(""));
-    let variables = match (settings.profile.ask, settings.permission_mode) {
-        (AskBy::OpenCodeRules, PermissionMode::Ask) => opencode::tightened(settings, &opencode_config(settings).await?),
-        _ => settings.variables.clone(),
+    let overlay = match (settings.profile.ask, settings.permission_mode) {
+        (AskBy::OpenCodeRules, PermissionMode::Ask) => Some(opencode_overlay(settings, &settings.workspace).await?),
+        _ => None,
     };
+    let variables = overlay.as_ref().map_or_else(|| settings.variables.clone(), |overlay| overlay.variables(settings));
     let server = match settings.profile.tools {
         Some(_) => Some(ToolServer::bind().await.map_err(cannot_start)?),
         None => None,
     };
-    let (group, pipes) = spawn(settings, settings.arguments.clone(), variables).await?;
-    Ok((group, pipes, server))
+    let (group, pipes) = spawn(settings, &settings.workspace, settings.arguments.clone(), variables).await?;
+    Ok((group, pipes, server, overlay))
 }
 
 async fn spawn(
     settings: &BackendSettings,
+    directory: &Path,
     arguments: Vec<String>,
     variables: Variables,
 ) -> Result<(Group, Pipes), Trouble> {
     let path = settings.locate().ok_or(Trouble::NotInstalled)?;
-    let directory = settings.workspace.clone();
+    let directory = directory.to_owned();
     if !directory.is_dir() {
         return Err(cannot_start(format!("its workspace, {}, is gone", directory.display())));
     }
@@ -148,10 +153,11 @@ fn cannot_start(why: impl ToString) -> Trouble {
     Trouble::CannotStart(quote(&why.to_string()))
 }
 
-/// Without the user's own rules, ours could loosen them. So no answer means no start.
-async fn opencode_config(settings: &BackendSettings) -> Result<serde_json::Value, Trouble> {
+/// The rules that `folder` needs. Without the user's own, ours could loosen them, so no answer means no work there.
+pub async fn opencode_overlay(settings: &BackendSettings, folder: &Path) -> Result<Overlay, Trouble> {
     let arguments = opencode::SHOW_CONFIG.map(String::from).into();
-    let (group, Pipes { stdout, mut stderr, .. }) = spawn(settings, arguments, settings.variables.clone()).await?;
+    let (group, Pipes { stdout, mut stderr, .. }) =
+        spawn(settings, folder, arguments, settings.variables.clone()).await?;
     let (mut printed, mut last_words) = (Vec::new(), LastWords::default());
     let mut stdout = stdout.take(MAX_LINE_BYTES as u64);
     let read = async { tokio::join!(stdout.read_to_end(&mut printed), last_words.follow(&mut stderr)) };
@@ -161,7 +167,7 @@ async fn opencode_config(settings: &BackendSettings) -> Result<serde_json::Value
     let object = printed.starts_with(b"{").then_some(0).or_else(|| printed.windows(2).position(|pair| pair == b"\n{"));
     let config =
         object.and_then(|start| serde_json::Deserializer::from_slice(&printed[start..]).into_iter().next()?.ok());
-    config.ok_or_else(|| match in_time {
+    config.map(|merged| Overlay::over(settings, &merged)).ok_or_else(|| match in_time {
         true => cannot_start(format!("it did not show its settings ({})", account(&status, &last_words))),
         false => Trouble::Silent,
     })

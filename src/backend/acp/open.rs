@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{
-    Shared,
+    Shared, launch,
     peer::Peer,
     records::{Role, SessionRecord},
     tools::{MAX_LISTED, ToolResult},
@@ -74,6 +74,7 @@ impl Sessions<'_> {
             Target::Project(id) => {
                 let known = self.projects().await?.into_iter().find(|listed| listed.session_id == id);
                 Listed { title, directory, .. } = known.ok_or(Trouble::UnknownSession)?;
+                self.check_rules_of(&directory).await?;
                 Some((id.clone(), self.restore(id, &directory, &tools).await?))
             }
         };
@@ -100,6 +101,16 @@ impl Sessions<'_> {
             self.choose(&id, Choice::of(&MODEL, &state), model).await?;
         }
         Ok(record.into())
+    }
+
+    /// Refuses a folder in which the rules that the process was started with would loosen the user's, or not ask.
+    async fn check_rules_of(&self, folder: &Path) -> Result<(), Trouble> {
+        let settings = &self.shared.settings;
+        let Some(laid) = self.peer.overlay.as_ref().filter(|_| folder != settings.workspace) else { return Ok(()) };
+        match laid.shortfall(&launch::opencode_overlay(settings, folder).await?) {
+            Some(how) => Err(Trouble::OtherRules { folder: quote(&folder.to_string_lossy()), how: quote(&how) }),
+            None => Ok(()),
+        }
     }
 
     async fn restore_coordinator(

@@ -15,6 +15,7 @@ use agent_client_protocol::{
         },
     },
 };
+use qwenaudio_config::backend::opencode::Overlay;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -29,6 +30,8 @@ pub struct Peer {
     pub capabilities: Arc<AgentCapabilities>,
     /// The coordination tools, if the agent can use them.
     pub tools: Option<McpServer>,
+    /// The permission rules that the process was started with, which hold in every folder.
+    pub overlay: Option<Arc<Overlay>>,
 }
 
 /// How the agent answered a prompt.
@@ -40,7 +43,11 @@ pub enum PromptEnd {
 }
 
 impl Peer {
-    pub async fn initialize(connection: ConnectionTo<Agent>, tools: Option<McpServer>) -> Result<Self, Trouble> {
+    pub async fn initialize(
+        connection: ConnectionTo<Agent>,
+        tools: Option<McpServer>,
+        overlay: Option<Overlay>,
+    ) -> Result<Self, Trouble> {
         let elicitation = ElicitationCapabilities::new()
             .form(ElicitationFormCapabilities::new())
             .url(ElicitationUrlCapabilities::new());
@@ -49,7 +56,7 @@ impl Peer {
         let request = InitializeRequest::new(ProtocolVersion::V1)
             .client_capabilities(ClientCapabilities::new().elicitation(elicitation).session(session))
             .client_info(Implementation::new("qwenaudio", env!("CARGO_PKG_VERSION")));
-        let peer = Self { connection, capabilities: Arc::default(), tools: None };
+        let peer = Self { connection, capabilities: Arc::default(), tools: None, overlay: overlay.map(Arc::new) };
         let response = peer.call(METHOD.initialize, request).await.map_err(|trouble| match trouble {
             Trouble::Refused(why) if why.to_lowercase().contains("protocol version") => Trouble::OtherProtocol,
             trouble => trouble,

@@ -31,6 +31,11 @@ pub enum Trouble {
     OverlongLine,
     /// No session that the owner may continue has this id.
     UnknownSession,
+    /// A project's folder has permission rules that the running process cannot be given.
+    OtherRules {
+        folder: String,
+        how: String,
+    },
     /// The fault is the gateway's own, and these words say what to do.
     Gateway(String),
 }
@@ -48,7 +53,7 @@ impl Trouble {
             Self::Silent => HealthCode::StartTimeout,
             Self::OtherProtocol => HealthCode::ProtocolMismatch,
             Self::NeedsLogin => HealthCode::AuthRequired,
-            Self::Unoffered { .. } => HealthCode::ConfigRequired,
+            Self::Unoffered { .. } | Self::OtherRules { .. } => HealthCode::ConfigRequired,
             Self::Exited(_) | Self::CrashLoop(_) | Self::OverlongLine => HealthCode::ProcessExited,
             Self::CannotStart(_) | Self::Refused(_) | Self::UnknownSession | Self::Gateway(_) => {
                 HealthCode::StartFailed
@@ -101,6 +106,11 @@ impl Trouble {
                 MAX_LINE_BYTES >> 20
             ),
             Self::UnknownSession => "There is no project session with that id. List the sessions, or start one.".into(),
+            Self::OtherRules { folder, how } => format!(
+                "That session was not opened, and its work must not be done another way. {label}'s settings in \
+                 {folder} {how}, and the permission mode ask cannot honour that from this workspace. The user can \
+                 start the gateway with `--workspace {folder}`, or move that setting to their global opencode.json."
+            ),
             Self::Gateway(why) => why.clone(),
         }
     }
