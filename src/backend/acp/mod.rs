@@ -39,7 +39,7 @@ use qwenaudio_protocol::{
     ids::{OwnerId, QuestionId, TaskId},
     question::InputAnswer,
 };
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, oneshot};
 
 use self::{
     agent::{Agent, Msg},
@@ -47,6 +47,9 @@ use self::{
     session::Answer,
     trouble::Trouble,
 };
+
+/// An idle agent actor may stop just as it is offered work, which is then offered to its successor.
+const MAX_OFFERS: usize = 3;
 
 /// What the port and all its actors have in common.
 struct Shared {
@@ -105,18 +108,25 @@ impl AcpBackend {
     }
 
     async fn run(&self, work: Work) -> Result<Outcome, BackendError> {
-        let (shared, owner) = (self.shared.clone(), work.task.owner.clone());
-        let name = owner.to_string();
-        let agent = self.shared.nursery.child(&name, move || Agent::new(shared.clone(), owner.clone())).await;
-        if self.closed.load(Relaxed) {
-            return Err(trouble::shutting_down());
+        for _ in 0..MAX_OFFERS {
+            let (shared, owner) = (self.shared.clone(), work.task.owner.clone());
+            let make = move || Agent::new(shared.clone(), owner.clone());
+            let agent = self.shared.nursery.child(work.task.owner.as_str(), make).await;
+            if self.closed.load(Relaxed) {
+                return Err(trouble::shutting_down());
+            }
+            let agent = agent.map_err(|_| trouble::lost_track())?;
+            let mut interest = Interest(Some((agent.clone(), work.task.id.clone())));
+            let (ending, ended) = oneshot::channel();
+            let is_taken = agent.request(|taken| Msg::Submit(work.clone(), ending, taken)).await.is_ok();
+            let ended = ended.await;
+            interest.0 = None;
+            // Once taken it is never offered again, even after a crash: it may have begun, and no task runs twice.
+            if is_taken {
+                return ended.unwrap_or_else(|_| Err(trouble::lost_track()));
+            }
         }
-        // Never asked again after a crash: the agent may have begun, and no task runs twice.
-        let agent = agent.map_err(|_| trouble::lost_track())?;
-        let mut interest = Interest(Some((agent.clone(), work.task.id.clone())));
-        let ended = agent.request(|reply| Msg::Submit(work, reply)).await;
-        interest.0 = None;
-        ended.unwrap_or_else(|_| Err(trouble::lost_track()))
+        Err(trouble::lost_track())
     }
 
     async fn answer(&self, task: &TaskRef, id: &QuestionId, answer: Answer) -> Result<(), BackendError> {

@@ -63,6 +63,10 @@ impl Ledger {
         self.unwitnessed.front().map(|(until, ..)| *until)
     }
 
+    pub fn has_notes(&self) -> bool {
+        !self.notes.is_empty()
+    }
+
     pub fn take_notes(&mut self) -> Vec<String> {
         self.notes.drain(..).collect()
     }
@@ -237,7 +241,7 @@ impl Machine {
         match (all.is_empty(), which.matches(&Value::Null)) {
             (_, true) => Ok(json!({ "delegations": all })),
             (false, false) => Ok(all.swap_remove(0)),
-            (true, false) => Err("No such work has been handed over since the gateway started.".into()),
+            (true, false) => Err("No such work is running, or has ended lately.".into()),
         }
     }
 

@@ -39,9 +39,20 @@ pub struct Lifecycle {
     then: Then,
     failures: u32,
     not_before: Millis,
+    /// Until then a first task may be on its way, or a failure may prove to be part of a loop.
+    matters_until: Millis,
 }
 
 impl Lifecycle {
+    pub fn new(now: Millis) -> Self {
+        Self { matters_until: now + STEADY_MS, ..Self::default() }
+    }
+
+    /// When nothing is lost by forgetting all this, if there is no process and none is due.
+    pub fn expiry(&self) -> Option<Millis> {
+        (self.phase == Phase::Down && self.then == Then::WaitForWork).then_some(self.matters_until)
+    }
+
     pub fn is_ready(&self) -> bool {
         matches!(self.phase, Phase::Ready { .. })
     }
@@ -70,7 +81,7 @@ impl Lifecycle {
     }
 
     pub fn did_work(&mut self) {
-        self.failures = 0;
+        (self.failures, self.matters_until) = (0, 0);
     }
 
     /// True if that was a failure.
@@ -82,6 +93,7 @@ impl Lifecycle {
         };
         self.failures = if lived >= Some(STEADY_MS) { 1 } else { self.failures + 1 };
         self.not_before = now + backoff(self.failures, FIRST_BACKOFF_MS, MAX_BACKOFF_MS);
+        self.matters_until = now + STEADY_MS;
         // What could not start will not start now either.
         self.then = if lived.is_some() && !self.is_in_crash_loop() { Then::Restart } else { Then::WaitForWork };
         true

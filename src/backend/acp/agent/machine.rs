@@ -44,16 +44,16 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn new(settings: Arc<BackendSettings>) -> Self {
+    pub fn new(settings: Arc<BackendSettings>, now: Millis) -> Self {
         Self {
             settings,
-            now: 0,
+            now,
             effects: Vec::new(),
             jobs: BTreeMap::new(),
             sessions: BTreeMap::new(),
             queue: VecDeque::new(),
             ledger: Ledger::default(),
-            process: Lifecycle::default(),
+            process: Lifecycle::new(now),
             has_tools: false,
             is_closed: false,
             last_key: 0,
@@ -93,6 +93,11 @@ impl Machine {
             Limit::Until(time) | Limit::StopBy(time) => Some(time),
         });
         limits.chain(self.ledger.deadline()).chain(self.process.launch_time(!self.queue.is_empty())).min()
+    }
+
+    /// When the actor may stop, if it has no process, no work and nothing to tell the coordinator.
+    pub fn leave_time(&self) -> Option<Millis> {
+        self.process.expiry().filter(|_| self.jobs.is_empty() && !self.ledger.has_notes())
     }
 
     pub fn key_of(&self, native: &SessionId) -> Option<Key> {

@@ -34,7 +34,8 @@ use super::{
 type Ending = Reply<Result<Outcome, BackendError>>;
 
 pub enum Msg {
-    Submit(Work, Ending),
+    /// The last reply is given before anything is done. Without it, the work has not been taken.
+    Submit(Work, Ending, Reply<()>),
     /// Answers whether the task is known.
     Cancel(TaskId, Reply<bool>),
     Knows(TaskId, Reply<bool>),
@@ -64,12 +65,14 @@ pub struct Agent {
     endings: BTreeMap<TaskId, Ending>,
     calls: BTreeMap<CallId, Reply<ToolResult>>,
     closers: Vec<Reply<()>>,
+    /// It has asked to be stopped, and so takes nothing on.
+    is_leaving: bool,
 }
 
 impl Agent {
     pub fn new(shared: Arc<Shared>, owner: OwnerId) -> Self {
         Self {
-            machine: Machine::new(shared.settings.clone()),
+            machine: Machine::new(shared.settings.clone(), shared.nursery.clock.now()),
             shared,
             owner,
             running: None,
@@ -78,6 +81,7 @@ impl Agent {
             endings: BTreeMap::new(),
             calls: BTreeMap::new(),
             closers: Vec::new(),
+            is_leaving: false,
         }
     }
 
@@ -105,10 +109,12 @@ impl Agent {
                 let sessions = self.machine.turns_of(&task).filter_map(|(key, _)| self.sessions.get(&key).cloned());
                 let _ = reply.send(sessions.collect());
             }
-            Msg::Submit(work, reply) if self.endings.contains_key(&work.task.id) => {
-                let _ = reply.send(Err(BackendError::Duplicate));
-            }
-            Msg::Submit(work, reply) => {
+            Msg::Submit(work, reply, taken) => {
+                let _ = taken.send(());
+                if self.endings.contains_key(&work.task.id) {
+                    let _ = reply.send(Err(BackendError::Duplicate));
+                    return None;
+                }
                 self.endings.insert(work.task.id.clone(), reply);
                 return Some(Event::Submit(work));
             }
@@ -208,15 +214,24 @@ impl Behavior for Agent {
     const KIND: Kind = Kind::Agent;
 
     async fn handle(&mut self, msg: Msg, ctx: &mut Context<Self>) -> Result<(), Fault> {
+        if self.is_leaving {
+            return Ok(());
+        }
         self.event_of(msg).map_or(Ok(()), |event| self.run(event, ctx))
     }
 
     fn deadline(&self) -> Option<Millis> {
-        self.machine.deadline()
+        self.machine.deadline().into_iter().chain(self.machine.leave_time()).min().filter(|_| !self.is_leaving)
     }
 
     async fn timeout(&mut self, ctx: &mut Context<Self>) -> Result<(), Fault> {
-        self.run(Event::Timeout, ctx)
+        self.run(Event::Timeout, ctx)?;
+        self.is_leaving = self.machine.leave_time().is_some_and(|time| time <= ctx.now());
+        if self.is_leaving {
+            // Awaited, so that whoever is turned away from now on finds the name free.
+            self.shared.nursery.stop(self.owner.as_str()).await?;
+        }
+        Ok(())
     }
 
     fn child_exited(child: ActorId, exit: Exit) -> Option<Msg> {

@@ -154,3 +154,21 @@ fn a_process_that_made_room_stays_down_and_a_closed_agent_takes_no_work() {
     world.submit("three");
     assert!(!world.is_up && ["two", "three"].iter().all(|task| world.failure(task).contains("shut down")));
 }
+
+#[test]
+fn an_agent_may_leave_once_it_has_no_process_no_work_and_no_recent_failure() {
+    let mut world = World::of("acp");
+    assert_eq!(world.machine.leave_time(), Some(60_000), "its first task may still be on the way");
+    world.submit("one");
+    world.end("one", said("1"));
+    assert_eq!(world.machine.leave_time(), None);
+    world.feed(Event::Rest);
+    assert_eq!(world.machine.leave_time(), Some(0));
+
+    world.start_fails = Some(Trouble::NotInstalled);
+    world.wait(1000);
+    world.submit("two");
+    assert_eq!(world.machine.leave_time(), Some(world.now + 60_000));
+    world.submit("three");
+    assert_eq!(world.machine.leave_time(), None, "a task waits out the back-off");
+}

@@ -63,7 +63,7 @@ fn start(prompt: &str) -> ToolCall {
 impl World {
     fn of(agent: &str) -> Self {
         Self {
-            machine: Machine::new(settings(agent, "ask")),
+            machine: Machine::new(settings(agent, "ask"), 0),
             now: 0,
             due: VecDeque::new(),
             is_held: false,
