@@ -162,6 +162,14 @@ pub struct Field {
     pub required: bool,
     /// The values allowed for a `text` or `list` field; empty when any will do.
     pub choices: Vec<String>,
+    /// The least that a number, the characters of a text or the items of a list may be.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub min: Option<f64>,
+    /// The most, likewise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub max: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -39,6 +39,9 @@ fn is_steering(c: char) -> bool {
 
 /// Replaces steering characters, except line feeds and tabs, with a visible mark.
 pub fn printable(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t')) {
+        return text.into();
+    }
     text.replace("\r\n", "\n").replace(|c| is_steering(c) && c != '\n' && c != '\t', "\u{fffd}")
 }
 

@@ -95,7 +95,15 @@ export type Field = { name: string, label: string, kind: FieldKind, required: bo
 /**
  * The values allowed for a `text` or `list` field; empty when any will do.
  */
-choices: Array<string>, };
+choices: Array<string>,
+/**
+ * The least that a number, the characters of a text or the items of a list may be.
+ */
+min?: number,
+/**
+ * The most, likewise.
+ */
+max?: number, };
 
 export type FieldKind = "text" | "number" | "integer" | "boolean" | "list";
 

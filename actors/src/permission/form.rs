@@ -33,7 +33,9 @@ pub(super) fn fit(mode: &InputMode, answer: InputAnswer) -> Result<InputAnswer, 
             for field in fields {
                 match given.remove(&field.name).filter(|value| !value.is_null() && value != "") {
                     Some(value) => {
-                        drop(values.insert(field.name.clone(), cast(field, value).ok_or_else(|| need(field))?))
+                        let value = cast(field, value).ok_or_else(|| need(field))?;
+                        check_bounds(field, &value)?;
+                        values.insert(field.name.clone(), value);
                     }
                     None if field.required => return Err(need(field)),
                     None => {}
@@ -55,6 +57,19 @@ fn need(field: &Field) -> String {
     match field.choices.as_slice() {
         [] => format!("`{}` needs {kind}.", field.name),
         choices => format!("`{}` needs {kind}, from: {}.", field.name, choices.join(", ")),
+    }
+}
+
+fn check_bounds(field: &Field, value: &Value) -> Result<(), String> {
+    let (size, subject) = match value {
+        Value::String(text) => (text.chars().count() as f64, "The number of characters in "),
+        Value::Array(items) => (items.len() as f64, "The number of items in "),
+        number => (number.as_f64().unwrap_or_default(), ""),
+    };
+    match (field.min, field.max) {
+        (Some(min), _) if size < min => Err(format!("{subject}`{}` must be at least {min}.", field.name)),
+        (_, Some(max)) if size > max => Err(format!("{subject}`{}` must be at most {max}.", field.name)),
+        _ => Ok(()),
     }
 }
 
@@ -92,11 +107,15 @@ mod tests {
             kind,
             required,
             choices: choices.iter().map(|choice| choice.to_string()).collect(),
+            min: None,
+            max: None,
         };
         let fields = vec![
             field("branch", FieldKind::Text, true, &["Main", "Dev"]),
-            field("port", FieldKind::Integer, false, &[]),
+            Field { min: Some(1.0), max: Some(80.0), ..field("port", FieldKind::Integer, false, &[]) },
             field("force", FieldKind::Boolean, false, &[]),
+            Field { min: Some(2.0), ..field("note", FieldKind::Text, false, &[]) },
+            Field { max: Some(1.0), ..field("tags", FieldKind::List, false, &[]) },
         ];
         for (given, expected) in [
             (
@@ -105,7 +124,11 @@ mod tests {
             ),
             (json!({"port": 80}), Err("`branch` needs text, from: Main, Dev.")),
             (json!({"branch": "Main", "port": 1.5}), Err("`port` needs a whole number.")),
-            (json!({"colour": 1}), Err("There is no field `colour`. The fields are: branch, port, force.")),
+            (json!({"branch": "Main", "port": "81"}), Err("`port` must be at most 80.")),
+            (json!({"branch": "Main", "port": 0}), Err("`port` must be at least 1.")),
+            (json!({"branch": "Main", "note": "字"}), Err("The number of characters in `note` must be at least 2.")),
+            (json!({"branch": "Main", "tags": ["a", "b"]}), Err("The number of items in `tags` must be at most 1.")),
+            (json!({"colour": 1}), Err("There is no field `colour`. The fields are: branch, port, force, note, tags.")),
         ] {
             let answer = InputAnswer { action: InputAction::Accept, text: None, values: given.as_object().cloned() };
             let fitted = fit(&InputMode::Form { fields: fields.clone() }, answer);

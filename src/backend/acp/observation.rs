@@ -1,7 +1,7 @@
 //! A `session/update`, reduced to what may be shown: bounded, masked, and with no thoughts.
 
 use agent_client_protocol::v1::schema::{
-    ContentBlock, Diff, MessageId, Meta, Plan, PlanEntry, PlanEntryStatus, SessionUpdate, ToolCallContent, ToolCallId,
+    ContentBlock, Diff, MessageId, Meta, PlanEntry, PlanEntryStatus, SessionUpdate, ToolCallContent, ToolCallId,
     ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind,
 };
 use qwenaudio_config::backend::Proof;
@@ -16,6 +16,8 @@ use super::{
     tools::{SERVER, ToolName},
 };
 
+/// The id of the plan's activity.
+pub const PLAN: &str = "plan";
 const MAX_LABEL_CHARS: usize = 200;
 const MAX_COMMAND_CHARS: usize = 8000;
 const MAX_PATH_CHARS: usize = 1000;
@@ -52,6 +54,10 @@ pub struct ToolNews {
     pub facts: ToolFacts,
     pub input: Option<Value>,
     pub edits: Edits,
+    /// Whether the title names OpenCode's to-do tool, which it uses in place of ACP's plans.
+    pub writes_plan: bool,
+    /// The list that such a call has stored.
+    pub plan: Option<ActivityKind>,
 }
 
 /// What one message says of the files that a call changes.
@@ -137,10 +143,11 @@ impl Observation {
             SessionUpdate::ToolCall(call) => {
                 let titled = call.title.strip_prefix(SERVER).and_then(|rest| ToolName::parse(rest.strip_prefix('_')?));
                 let titled = titled.filter(|_| proof == Proof::FirstTitle);
-                Self::Tool(Box::new(ToolNews { begins: true, titled, ..ToolNews::of(call.into(), proof) }))
+                let writes_plan = proof == Proof::FirstTitle && call.title == "todowrite";
+                Self::Tool(Box::new(ToolNews { begins: true, titled, writes_plan, ..ToolNews::of(call.into(), proof) }))
             }
             SessionUpdate::ToolCallUpdate(update) => Self::Tool(Box::new(ToolNews::of(update, proof))),
-            SessionUpdate::Plan(plan) => Self::State("plan", plan_activity(&plan)),
+            SessionUpdate::Plan(plan) => Self::State(PLAN, plan_activity(plan.entries.iter().map(step_of))),
             SessionUpdate::CurrentModeUpdate(update) => {
                 Self::State("mode", ActivityKind::Mode { mode: shown(&update.current_mode_id.0, MAX_LABEL_CHARS) })
             }
@@ -167,22 +174,35 @@ pub fn at<'a>(meta: &'a Option<Meta>, pointer: &str) -> &'a Value {
     keys.fold(top.unwrap_or(&Value::Null), |value, key| &value[key])
 }
 
-fn plan_activity(plan: &Plan) -> ActivityKind {
-    let step = |entry: &PlanEntry| PlanStep {
-        text: shown(&entry.content, MAX_LABEL_CHARS),
-        status: match entry.status {
-            PlanEntryStatus::Completed => Progress::Completed,
-            PlanEntryStatus::InProgress => Progress::Running,
-            _ => Progress::Pending,
-        },
+fn step_of(entry: &PlanEntry) -> (&str, Progress) {
+    let status = match entry.status {
+        PlanEntryStatus::Completed => Progress::Completed,
+        PlanEntryStatus::InProgress => Progress::Running,
+        _ => Progress::Pending,
     };
-    let with = |status: PlanEntryStatus| plan.entries.iter().filter(move |entry| entry.status == status);
-    let current = with(PlanEntryStatus::InProgress).chain(with(PlanEntryStatus::Pending)).next();
+    (&entry.content, status)
+}
+
+/// None for one that has been given up.
+fn step_of_todo(todo: &Value) -> Option<(&str, Progress)> {
+    let status = match todo["status"].as_str()? {
+        "cancelled" => return None,
+        "completed" => Progress::Completed,
+        "in_progress" => Progress::Running,
+        _ => Progress::Pending,
+    };
+    Some((todo["content"].as_str()?, status))
+}
+
+fn plan_activity<'a>(steps: impl Iterator<Item = (&'a str, Progress)> + Clone) -> ActivityKind {
+    let step = |(words, status)| PlanStep { text: shown(words, MAX_LABEL_CHARS), status };
+    let with = |wanted| steps.clone().filter(move |(_, status)| *status == wanted);
+    let current = with(Progress::Running).chain(with(Progress::Pending)).next();
     ActivityKind::Plan {
-        detail: current.map(|entry| step(entry).text).unwrap_or_default(),
-        completed: with(PlanEntryStatus::Completed).count(),
-        total: plan.entries.len(),
-        steps: plan.entries.iter().take(MAX_PLAN_STEPS).map(step).collect(),
+        detail: current.map(|current| step(current).text).unwrap_or_default(),
+        completed: with(Progress::Completed).count(),
+        total: steps.clone().count(),
+        steps: steps.take(MAX_PLAN_STEPS).map(step).collect(),
     }
 }
 
@@ -224,13 +244,16 @@ impl ToolNews {
         });
         let edits = Edits::of(edits.take(MAX_FILES).map(content::diff_artifact).collect(), &fields);
         let ours = identify(proof, &meta, input);
-        Self { id, begins: false, titled: None, ours, status, facts, input: fields.raw_input, edits }
+        let todos = fields.raw_output.as_ref().and_then(|output| output["metadata"]["todos"].as_array());
+        let plan = todos.map(|todos| plan_activity(todos.iter().filter_map(step_of_todo)));
+        let input = fields.raw_input;
+        Self { id, begins: false, titled: None, ours, status, facts, input, edits, writes_plan: false, plan }
     }
 }
 
 fn command_in(input: &Value) -> Option<String> {
     COMMAND_KEYS.iter().find_map(|key| match &input[key] {
-        Value::String(command) => Some(command.clone()),
+        Value::String(command) if !command.trim().is_empty() => Some(command.clone()),
         Value::Array(words) => shlex::try_join(words.iter().filter_map(Value::as_str)).ok(),
         _ => None,
     })

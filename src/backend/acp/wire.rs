@@ -11,7 +11,7 @@ use agent_client_protocol::{
         ConnectionTo, Dispatch, Responder,
         schema::{
             CLIENT_METHOD_NAMES as METHOD, CompleteElicitationNotification, CreateElicitationRequest, ElicitationId,
-            ElicitationScope, RequestPermissionRequest, SessionId, SessionNotification,
+            ElicitationScope, RequestPermissionRequest, SessionId, SessionUpdate,
         },
     },
 };
@@ -35,10 +35,12 @@ use super::{
 
 pub const MAX_LINE_BYTES: usize = 32 << 20;
 const SHORT_LINE_BYTES: usize = 8 << 10;
+const MAX_BATCH: usize = 32;
 
 /// Something from the agent for one of its sessions.
 pub enum Inbound {
-    Observed(Observation),
+    /// Updates that arrived together.
+    Observed(Vec<Observation>),
     Asked(Box<(Request, Waiting)>),
     PromptEnded(PromptEnd),
     /// The user has finished with the page of a URL request.
@@ -161,9 +163,14 @@ async fn read(
     library: UnboundedSender<TransportFrame>,
 ) -> Option<Trouble> {
     let mut output = BufReader::with_capacity(64 << 10, output);
-    let mut skipping = false;
+    let (mut line, mut skipping, mut batch) = (Vec::new(), false, Batch { agent, gathered: None });
     loop {
-        let mut line = Vec::new();
+        // Only lines that have already arrived are gathered, so no update waits for another.
+        if !output.buffer().contains(&b'\n') {
+            batch.send().await;
+        }
+        line.clear();
+        line.shrink_to(SHORT_LINE_BYTES);
         let length = (&mut output).take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line).await.ok()?;
         let is_cut = length == MAX_LINE_BYTES && !line.ends_with(b"\n");
         let decoded = match length {
@@ -173,14 +180,15 @@ async fn read(
             _ if is_cut && may_be_call(&line) => return Some(Trouble::OverlongLine),
             _ if is_cut => Line::Noise,
             1..=SHORT_LINE_BYTES => decode(&line, proof),
-            _ => spawn_blocking(move || decode(&line, proof)).await.ok()?,
+            _ => {
+                let line = std::mem::take(&mut line);
+                spawn_blocking(move || decode(&line, proof)).await.ok()?
+            }
         };
         match decoded {
-            Line::Update(session, observation) => {
-                agent.room().await;
-                agent.send(Msg::Inbound(session, Inbound::Observed(observation)));
-            }
+            Line::Update(session, observation) => batch.add(session, observation).await,
             Line::Call(frame) => {
+                batch.send().await;
                 library.unbounded_send(frame).ok()?;
                 // Lets the library pass it on before a later update can overtake it.
                 yield_now().await;
@@ -189,6 +197,31 @@ async fn read(
         }
         // Lines that are already buffered never wait, so a flood would otherwise keep the thread.
         tokio::task::consume_budget().await;
+    }
+}
+
+/// One session's consecutive updates, which go through the mailboxes as one message.
+struct Batch<'a> {
+    agent: &'a Addr<Msg>,
+    gathered: Option<(SessionId, Vec<Observation>)>,
+}
+
+impl Batch<'_> {
+    async fn add(&mut self, session: SessionId, observation: Observation) {
+        match &mut self.gathered {
+            Some((same, gathered)) if *same == session && gathered.len() < MAX_BATCH => gathered.push(observation),
+            _ => {
+                self.send().await;
+                self.gathered = Some((session, vec![observation]));
+            }
+        }
+    }
+
+    async fn send(&mut self) {
+        if let Some((session, observations)) = self.gathered.take() {
+            self.agent.room().await;
+            self.agent.send(Msg::Inbound(session, Inbound::Observed(observations)));
+        }
     }
 }
 
@@ -212,12 +245,11 @@ fn decode(line: &[u8], proof: Proof) -> Line {
         #[serde(borrow)]
         params: Option<&'a RawValue>,
     }
-    let line = String::from_utf8_lossy(line);
+    // The strict check is much the faster.
+    let line = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);
     match serde_json::from_str::<Envelope>(&line) {
         Ok(Envelope { method, params: Some(params) }) if method == METHOD.session_update => {
-            let notification = serde_json::from_str::<SessionNotification>(params.get()).ok();
-            let update = notification.and_then(|sent| Some((sent.session_id, Observation::of(sent.update, proof)?)));
-            update.map_or(Line::Noise, |(session, observation)| Line::Update(session, observation))
+            decode_update(params.get(), proof).unwrap_or(Line::Noise)
         }
         Ok(_) => match TransportFrame::parse_json(&line) {
             frame @ TransportFrame::Single(_) => Line::Call(frame),
@@ -225,4 +257,30 @@ fn decode(line: &[u8], proof: Proof) -> Line {
         },
         Err(_) => Line::Noise,
     }
+}
+
+/// Decoding a tagged enum first copies all of it into a tree, so the kinds that come in floods are told apart here.
+fn decode_update(params: &str, proof: Proof) -> Option<Line> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Params<'a> {
+        session_id: SessionId,
+        #[serde(borrow)]
+        update: &'a RawValue,
+    }
+    #[derive(Deserialize)]
+    struct Tag<'a> {
+        #[serde(borrow, rename = "sessionUpdate")]
+        kind: Cow<'a, str>,
+    }
+    let Params { session_id, update } = serde_json::from_str(params).ok()?;
+    let update = update.get();
+    let update = match &*serde_json::from_str::<Tag>(update).ok()?.kind {
+        "agent_thought_chunk" => return Some(Line::Update(session_id, Observation::Thought)),
+        "agent_message_chunk" => serde_json::from_str(update).map(SessionUpdate::AgentMessageChunk),
+        "tool_call" => serde_json::from_str(update).map(SessionUpdate::ToolCall),
+        "tool_call_update" => serde_json::from_str(update).map(SessionUpdate::ToolCallUpdate),
+        _ => serde_json::from_str(update),
+    };
+    Some(Line::Update(session_id, Observation::of(update.ok()?, proof)?))
 }

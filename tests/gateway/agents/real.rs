@@ -118,14 +118,19 @@ impl Day {
         assert_eq!(self.desk.ended(&id, "completed").await["result"], "There are 25.");
     }
 
+    /// Gives the coordinator's next request, and the id of the session with this title.
+    async fn find_project(&mut self, request: Request, title: &str) -> (Request, String) {
+        request.call("sessions_list", json!({"query": title}));
+        let listed = self.model.about("updated_at").await;
+        let plain = listed.body.replace("\\n", "").replace(['\\', ' '], "");
+        let session = plain.rsplit(r#""sessions":[{"session_id":""#).next().unwrap().split('"').next().unwrap();
+        (listed, session.to_owned())
+    }
+
     async fn resumes_both_sessions_and_cancels_the_project(&mut self) {
         let (id, request) = self.request("go on with the primes").await;
         assert!(request.body.contains("There are 25."), "the coordinator has lost its history");
-        request.call("sessions_list", json!({"query": "Primes"}));
-        let listed = self.model.about("updated_at").await;
-        let plain = listed.body.replace("\\n", "").replace(['\\', ' '], "");
-        let session =
-            plain.rsplit(r#""sessions":[{"session_id":""#).next().unwrap().split('"').next().unwrap().to_owned();
+        let (listed, session) = self.find_project(request, "Primes").await;
         listed.call("session_send", json!({"session_id": session, "prompt": "now add them up"}));
         let project = self.hand_over(&id, "now add them up").await;
         assert!(project.body.contains("primes-counted-25"), "the project has lost its history");
@@ -264,6 +269,46 @@ async fn ask_tightens_an_opencode_users_allow_and_keeps_their_deny() {
     request.say("I cannot.");
     day.conclude(&id, "Done.").await;
     assert!(day.workspace.join("asked").exists() && !day.workspace.join("denied.txt").exists());
+}
+
+#[tokio::test]
+async fn ask_opens_no_opencode_session_in_a_folder_whose_deny_it_would_loosen() {
+    let mut day = Day::begin(Agent::OpenCode, |_| {}).await;
+    let (id, request) = day.request("take on the long project").await;
+    request.call("session_start", json!({"prompt": "count the primes", "title": "Primes"}));
+    day.hand_over(&id, "count the primes").await.say("There are 25.");
+    day.conclude(&id, "There are 25.").await;
+
+    let world = &mut day.desk.world;
+    write(world, "project/opencode.json", json!({"permission": {"bash": {"touch *": "deny"}}}));
+    write(world, "elsewhere/README", "");
+    *world.args.iter_mut().find(|argument| *argument == "project").unwrap() = "elsewhere".into();
+    day.desk.crash_and_restart().await;
+    let (id, request) = day.request("go on with the long project").await;
+    let (request, session) = day.find_project(request, "Primes").await;
+    let send = json!({"session_id": session, "prompt": "now add them up"});
+    request.call("session_send", send.clone());
+    let refused = day.model.about("deny `touch *` for bash").await;
+
+    // A folder that denies nothing is worked in, and asks.
+    write(&day.desk.world, "project/opencode.json", json!({"permission": {"bash": "allow"}}));
+    refused.call("session_send", send);
+    let project = day.hand_over(&id, "now add them up").await;
+    day.agent.run(project, "touch sum.txt");
+    assert_eq!(day.desk.asked(&id).await["summary"], "touch sum.txt");
+}
+
+#[tokio::test]
+async fn opencodes_todo_list_is_the_tasks_plan() {
+    let mut day = Day::begin(Agent::OpenCode, |_| {}).await;
+    let (id, request) = day.request("plan the move").await;
+    let todos = [("Pack", "completed"), ("Drive", "in_progress")]
+        .map(|(content, status)| json!({"content": content, "status": status, "priority": "high"}));
+    request.call("todowrite", json!({"todos": todos}));
+    let activity = day.conclude(&id, "Planned.").await["activity"].take();
+    let of_kind = |kind: &str| activity.as_array().unwrap().iter().find(|activity| activity["kind"] == kind);
+    let steps = json!([{"text": "Pack", "status": "completed"}, {"text": "Drive", "status": "running"}]);
+    assert_eq!((of_kind("plan").map(|plan| &plan["steps"]), of_kind("tool")), (Some(&steps), None), "{activity}");
 }
 
 #[tokio::test]

@@ -8,6 +8,7 @@ use crate::support::{
     World,
     agent::{Process, ScriptedAgent},
     provider::Provider,
+    until,
 };
 
 struct Working {
@@ -53,7 +54,7 @@ impl Working {
 }
 
 #[tokio::test]
-async fn an_answer_that_does_not_fit_is_asked_for_again_on_the_same_task() {
+async fn an_answer_that_does_not_fit_is_refused_and_the_question_stays() {
     let mut working = working().await;
     let schema =
         json!({"type": "object", "properties": {"trays": {"type": "integer", "maximum": 5}}, "required": ["trays"]});
@@ -62,11 +63,13 @@ async fn an_answer_that_does_not_fit_is_asked_for_again_on_the_same_task() {
         "elicitation/create",
         json!({"mode": "form", "message": "How many?", "requestedSchema": schema}),
     );
-    for (prompt, words) in [("How many?", "9"), ("\"trays\" must be at most 5.\nHow many?", "3")] {
-        let task = working.desk.task(&working.task, |task| task["inputRequest"]["prompt"] == prompt).await;
-        let path = format!("/api/inputs/{}", text(&task["inputRequest"]["id"]));
-        assert_eq!(working.desk.world.post(&path, json!({"action": "accept", "text": words})).await.status, 200);
-    }
+    let task = working.desk.task(&working.task, |task| task["inputRequest"].is_object()).await;
+    let path = format!("/api/inputs/{}", text(&task["inputRequest"]["id"]));
+    let answer = async |words| working.desk.world.post(&path, json!({"action": "accept", "text": words})).await;
+    let refusal = answer("9").await;
+    assert_eq!(refusal.status, 400);
+    assert!(refusal.body.to_string().contains("`trays` must be at most 5."));
+    assert_eq!(answer("3").await.status, 200);
     assert_eq!(working.response("form").await["result"], json!({"action": "accept", "content": {"trays": 3}}));
 }
 
@@ -94,6 +97,22 @@ async fn noise_unknown_calls_and_an_oversized_update_do_no_harm() {
     }
     working.process.finish(&working.prompt, "Sorted.", "end_turn");
     assert_eq!(working.desk.ended(&working.task, "completed").await["result"], "Sorted.");
+}
+
+#[tokio::test]
+async fn updates_that_arrive_together_keep_their_order_and_their_session() {
+    let working = working().await;
+    let own = &working.prompt["params"]["sessionId"];
+    let chunk = |session: &Value, words: String| {
+        let update = json!({"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": words}});
+        json!({"jsonrpc": "2.0", "method": "session/update", "params": {"sessionId": session, "update": update}})
+    };
+    let words = (0..100).map(|number| format!("{number},"));
+    let mut lines: Vec<_> = words.clone().map(|word| chunk(own, word).to_string()).collect();
+    lines.insert(50, chunk(&json!("another"), "stray".into()).to_string());
+    lines.push(json!({"jsonrpc": "2.0", "id": working.prompt["id"], "result": {"stopReason": "end_turn"}}).to_string());
+    working.process.peer.send_raw(Message::text(lines.join("\n")));
+    assert_eq!(working.desk.ended(&working.task, "completed").await["result"], words.collect::<String>());
 }
 
 #[tokio::test]
@@ -183,6 +202,16 @@ async fn owners_share_no_process_and_an_idle_one_makes_way_at_the_limit() {
     first.finish(&prompt, "Sorted.", "end_turn");
     let mut second = agent.started().await;
     assert_eq!(column(first.pid, "pid"), None);
-    second.prompt().await;
+    let second_prompt = second.prompt().await;
     assert!(second.peer.seen().all(|message| message["method"] != "session/resume"));
+
+    // The first owner's actor goes with its process, and comes back for their next task.
+    until("the idle agent actor to stop", async || {
+        let tree = world.get("/api/debug/actors").await;
+        (tree["actors"].as_array().unwrap().iter().filter(|actor| actor["kind"] == "agent").count() == 1).then_some(())
+    })
+    .await;
+    owners[0].1.request("water the plants").await;
+    second.finish(&second_prompt, "Sorted.", "end_turn");
+    assert!(agent.started().await.prompt().await.to_string().contains("water the plants"));
 }

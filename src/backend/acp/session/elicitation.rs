@@ -1,4 +1,4 @@
-//! An agent's request for input: what the user is asked, and the check of their answer.
+//! An agent's request for input: what the user is asked, and their answer in the agent's terms.
 
 use agent_client_protocol::v1::schema::{CreateElicitationRequest, ElicitationId, ElicitationMode, ElicitationSchema};
 use qwenaudio_protocol::{
@@ -31,7 +31,6 @@ enum Wanted {
 struct Slot {
     field: Field,
     key: String,
-    schema: Value,
     /// The agent's value for each of the field's choices.
     values: Vec<String>,
 }
@@ -62,7 +61,9 @@ impl Elicitation {
         let mode = match &self.wanted {
             Wanted::Visit(_, url) => InputMode::Url { url: url.to_string() },
             Wanted::Form(slots) => match &slots[..] {
-                [Slot { field, .. }] if field.kind == FieldKind::Text && field.choices.is_empty() => {
+                [Slot { field: field @ Field { kind: FieldKind::Text, min: None, max: None, .. }, .. }]
+                    if field.choices.is_empty() =>
+                {
                     if field.label != field.name && !prompt.contains(&field.label) {
                         prompt = format!("{prompt}\n{}", field.label);
                     }
@@ -74,25 +75,17 @@ impl Elicitation {
         InputRequest { id, task_id, status: QuestionStatus::Pending, prompt, mode }
     }
 
-    /// The response for the agent, or what the user must put right.
-    pub fn response(&self, answer: InputAnswer) -> Result<Value, String> {
+    /// The response for the agent. The gateway has fitted `answer` to what [`describe`](Self::describe) gave.
+    pub fn response(&self, answer: InputAnswer) -> Value {
         let (Wanted::Form(slots), InputAction::Accept) = (&self.wanted, answer.action) else {
-            return Ok(json!({ "action": answer.action }));
+            return json!({ "action": answer.action });
         };
         let mut given = answer.values.unwrap_or_default();
         if let ([only], Some(text)) = (&slots[..], answer.text) {
             given.insert(only.field.name.clone(), text.into());
         }
-        let mut content = Map::new();
-        for slot in slots {
-            let value = match given.remove(&slot.field.name) {
-                Some(value) => slot.check(value)?,
-                None if slot.field.required => return Err(format!("\"{}\" needs an answer.", slot.field.label)),
-                None => continue,
-            };
-            content.insert(slot.key.clone(), value);
-        }
-        Ok(json!({ "action": "accept", "content": content }))
+        let filled = |slot: &Slot| Some((slot.key.clone(), slot.value_of(given.remove(&slot.field.name)?)));
+        json!({ "action": "accept", "content": slots.iter().filter_map(filled).collect::<Map<_, _>>() })
     }
 }
 
@@ -117,7 +110,17 @@ fn slots(form: ElicitationSchema) -> Result<Vec<Slot>, &'static str> {
         let name = text::line(&key, MAX_LABEL_CHARS);
         let words: Vec<_> = ["title", "description"].iter().filter_map(|part| schema[part].as_str()).collect();
         let label = if words.is_empty() { name.clone() } else { shown(&words.join(": "), MAX_LABEL_CHARS) };
-        slots.push(Slot { field: Field { name, label, kind, required: is_required, choices }, key, schema, values });
+        let [min, max] = match kind {
+            // The user gives a choice's words, whose length is not its value's.
+            FieldKind::Text if !choices.is_empty() => [None; 2],
+            FieldKind::Text => ["minLength", "maxLength"].map(|bound| schema[bound].as_f64()),
+            FieldKind::List => ["minItems", "maxItems"].map(|bound| schema[bound].as_f64()),
+            _ => ["minimum", "maximum"].map(|bound| schema[bound].as_f64()),
+        };
+        if slots.iter().any(|slot: &Slot| slot.field.name == name) {
+            return Err("two fields' names would look the same");
+        }
+        slots.push(Slot { field: Field { name, label, kind, required: is_required, choices, min, max }, key, values });
     }
     Ok(slots)
 }
@@ -137,26 +140,11 @@ fn choices(schema: &Value) -> Result<(Vec<String>, Vec<String>), &'static str> {
 }
 
 impl Slot {
-    /// `given` in the agent's terms. The gateway has fitted it to the [`Field`], which knows no ranges or lengths.
-    fn check(&self, given: Value) -> Result<Value, String> {
-        let value = match given {
-            Value::Array(items) => items.into_iter().map(|item| self.value_of(item)).collect(),
-            given => self.value_of(given),
-        };
-        let (size, [least, most], unit) = match &value {
-            Value::String(text) => (text.chars().count() as f64, ["minLength", "maxLength"], " characters long"),
-            Value::Array(items) => (items.len() as f64, ["minItems", "maxItems"], " items"),
-            other => (other.as_f64().unwrap_or_default(), ["minimum", "maximum"], ""),
-        };
-        let label = &self.field.label;
-        match (self.schema[least].as_f64(), self.schema[most].as_f64()) {
-            (Some(least), _) if size < least => Err(format!("\"{label}\" must be at least {least}{unit}.")),
-            (_, Some(most)) if size > most => Err(format!("\"{label}\" must be at most {most}{unit}.")),
-            _ => Ok(value),
-        }
-    }
-
+    /// `given` in the agent's terms.
     fn value_of(&self, given: Value) -> Value {
+        if let Value::Array(items) = given {
+            return items.into_iter().map(|item| self.value_of(item)).collect();
+        }
         let chosen = self.field.choices.iter().zip(&self.values).find(|(choice, _)| given == **choice);
         chosen.map_or(given, |(_, value)| value.as_str().into())
     }

@@ -11,7 +11,7 @@ use qwenaudio_protocol::{
     backend::{BackendError, Consent, Outcome, Update},
     ids::{QuestionId, TaskId},
     input::Attachment,
-    question::{InputAnswer, InputRequest, Question},
+    question::{InputAnswer, Question},
     task::Artifact,
 };
 use serde_json::{Value, json};
@@ -72,7 +72,7 @@ pub enum Event {
     /// The prompt was not sent, because of the attachment with this name.
     Unsendable(String),
     Stop,
-    Observed(Observation),
+    Observed(Vec<Observation>),
     Asked(QuestionId, Box<Request>),
     Withdrawn(QuestionId),
     Visited(ElicitationId),
@@ -86,10 +86,6 @@ pub enum Effect {
     Cancel,
     /// None says that the request was cancelled.
     Respond(QuestionId, Option<Value>),
-    Rename {
-        old: QuestionId,
-        new: QuestionId,
-    },
     Publish(TaskId, Update),
     Report(Report),
     /// A prompt came while a turn was open, so the agent actor has lost track of this session.
@@ -168,8 +164,9 @@ impl Machine {
             (Event::Asked(id, _), None) => out.push(Effect::Respond(id, None)),
             // Between turns come replayed history and stray words, which are nobody's result.
             (_, None) => {}
-            (Event::Observed(observation), Some(turn)) => {
-                out.extend(turn.transcript.observe(observation).map(|call| Effect::Report(Report::Calling(call))));
+            (Event::Observed(observations), Some(turn)) => {
+                let calls = observations.into_iter().filter_map(|observation| turn.transcript.observe(observation));
+                out.extend(calls.map(|call| Effect::Report(Report::Calling(call))));
                 turn.show_due(now, out);
             }
             (Event::Timeout, Some(turn)) => turn.show_due(now, out),
@@ -202,15 +199,9 @@ impl Machine {
         std::mem::take(out)
     }
 
-    /// A question is answered once. So if the answer does not fit, it is asked again, as `spare`, with the reason.
-    pub fn answer(
-        &mut self,
-        id: &QuestionId,
-        answer: Answer,
-        spare: QuestionId,
-    ) -> (Result<(), BackendError>, Vec<Effect>) {
-        let unknown = (Err(BackendError::NotFound), Vec::new());
-        let Some(turn) = &mut self.turn else { return unknown };
+    /// A question is answered once.
+    pub fn answer(&mut self, id: &QuestionId, answer: Answer) -> Result<Effect, BackendError> {
+        let turn = self.turn.as_mut().ok_or(BackendError::NotFound)?;
         let response = match (turn.pending.get(id), answer) {
             (Some(Pending::Permission { options, summary }), Answer::Consent(consent)) => {
                 let response = options.response(consent);
@@ -219,24 +210,11 @@ impl Machine {
                 }
                 response
             }
-            (Some(Pending::Input(asked)), Answer::Input(answer)) => match asked.response(answer) {
-                Ok(response) => Some(response),
-                Err(misfit) => {
-                    let mut effects = vec![Effect::Rename { old: id.clone(), new: spare.clone() }];
-                    let again = turn.watched_as.clone().map(|task| asked.describe(spare.clone(), task));
-                    let again =
-                        again.map(|asked| InputRequest { prompt: format!("{misfit}\n{}", asked.prompt), ..asked });
-                    turn.publish([Update::Withdrawn(id.clone())], &mut effects);
-                    turn.publish(again.map(Question::Input).map(Update::Asked), &mut effects);
-                    let pending = turn.pending.remove(id);
-                    turn.pending.extend(pending.map(|pending| (spare, pending)));
-                    return (Err(BackendError::Failed(misfit)), effects);
-                }
-            },
-            _ => return unknown,
+            (Some(Pending::Input(asked)), Answer::Input(answer)) => Some(asked.response(answer)),
+            _ => return Err(BackendError::NotFound),
         };
         turn.pending.remove(id);
-        (Ok(()), vec![Effect::Respond(id.clone(), response)])
+        Ok(Effect::Respond(id.clone(), response))
     }
 }
 
@@ -297,7 +275,7 @@ impl Turn {
             Request::Permission(request) => {
                 let PermissionRequest { news, options, can_be_ours } = *request;
                 let tool = self.transcript.requested(news);
-                let is_ours = can_be_ours && tool.is_coordination();
+                let is_ours = can_be_ours && tool.coordination().is_some();
                 if is_ours || task.is_some() && settings.permission_mode == PermissionMode::Full {
                     return out.push(Effect::Respond(id, options.response(Consent::AllowOnce)));
                 }

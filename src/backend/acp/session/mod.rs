@@ -70,7 +70,7 @@ impl Session {
 
     fn event_of(&mut self, inbound: Inbound, ctx: &mut Context<Self>) -> Event {
         match inbound {
-            Inbound::Observed(observation) => Event::Observed(observation),
+            Inbound::Observed(observations) => Event::Observed(observations),
             Inbound::PromptEnded(end) => Event::Ended(end),
             Inbound::Visited(page) => Event::Visited(page),
             Inbound::Asked(asked) => {
@@ -105,11 +105,6 @@ impl Session {
                 Effect::Respond(id, response) => {
                     if let (Some((waiting, _)), Some(response)) = (self.waiting.remove(&id), response) {
                         waiting.answer(response);
-                    }
-                }
-                Effect::Rename { old, new } => {
-                    if let Some((waiting, _)) = self.waiting.remove(&old) {
-                        self.hold(new, waiting, ctx);
                     }
                 }
                 Effect::Cancel => self.native.iter().for_each(|native| peer.cancel(native)),
@@ -171,9 +166,9 @@ impl Behavior for Session {
                 return Ok(());
             }
             Msg::Answer(id, answer, reply) => {
-                let (answered, effects) = self.machine.answer(&id, answer, self.fresh_id("ask"));
-                self.perform(effects, ctx).await?;
-                let _ = reply.send(answered);
+                let answered = self.machine.answer(&id, answer);
+                let _ = reply.send(answered.as_ref().map(drop).map_err(Clone::clone));
+                self.perform(answered.into_iter().collect(), ctx).await?;
                 return Ok(());
             }
             Msg::Prompt(prompt) => Event::Prompt(prompt),

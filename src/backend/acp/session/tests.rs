@@ -3,7 +3,7 @@ use qwenaudio_config::backend::Proof;
 use qwenaudio_protocol::{
     backend::{BackendError, Consent, Outcome, Update},
     question::{InputMode, InputRequest, Permission, Question},
-    task::{ActivityKind, Progress},
+    task::{Activity, ActivityKind, Progress},
 };
 use serde_json::{Value, from_value, json};
 
@@ -43,7 +43,7 @@ impl Bench {
     fn update(&mut self, kind: &str, mut update: Value) {
         update["sessionUpdate"] = kind.into();
         if let Some(observation) = Observation::of(from_value(update).unwrap(), self.proof) {
-            self.feed(Event::Observed(observation));
+            self.feed(Event::Observed(vec![observation]));
         }
     }
 
@@ -75,9 +75,7 @@ impl Bench {
     }
 
     fn answer(&mut self, id: &str, answer: Answer) -> Result<(), BackendError> {
-        let (result, effects) = self.machine.answer(&id.into(), answer, "again".into());
-        self.effects.extend(effects);
-        result
+        self.machine.answer(&id.into(), answer).map(|effect| self.effects.push(effect))
     }
 
     fn accept(&mut self, id: &str, mut answer: Value) -> Result<(), BackendError> {
@@ -89,6 +87,12 @@ impl Bench {
         self.effects
             .iter()
             .filter_map(|effect| if let Effect::Publish(_, update) = effect { Some(update) } else { None })
+    }
+
+    fn activity(&self) -> Vec<&Activity> {
+        self.updates()
+            .filter_map(|update| if let Update::Activity(shown) = update { Some(shown) } else { None })
+            .collect()
     }
 
     fn question(&self) -> Option<Question> {
@@ -185,14 +189,38 @@ fn activity_shows_no_thought_secret_or_native_id() {
     turn.update("session_info_update", json!({ "title": "Tidy" }));
     turn.end(StopReason::Refusal).unwrap_err();
     assert!(!format!("{:?}", turn.effects).contains("HIDDEN"));
-    let activity: Vec<_> =
-        turn.updates().filter_map(|update| if let Update::Activity(a) = update { Some(a) } else { None }).collect();
+    let activity = turn.activity();
     let ids: Vec<_> = activity.iter().map(|activity| activity.id.as_str()).collect();
     assert_eq!(ids, ["thinking", "thinking", "work-tool-1", "plan", "mode", "session"]);
     assert_eq!(activity[1].status, Progress::Completed);
     assert!(
         matches!(&activity[3].kind, ActivityKind::Plan { completed: 1, total: 2, detail, .. } if detail == "in_progress")
     );
+}
+
+#[test]
+fn a_todo_list_is_a_plan_that_no_flood_of_tools_displaces() {
+    let mut turn = turn_of("opencode", "ask");
+    turn.say("Planning. ");
+    let todos = ["completed", "cancelled", "pending"].map(|status| json!({ "content": status, "status": status }));
+    turn.update("tool_call", json!({ "toolCallId": "c", "title": "todowrite" }));
+    let output = json!({ "metadata": { "todos": todos } });
+    turn.update("tool_call_update", json!({ "toolCallId": "c", "status": "completed", "rawOutput": output }));
+    (0..50).for_each(|id| turn.update("tool_call", json!({ "toolCallId": id.to_string(), "title": "read" })));
+    turn.end(StopReason::EndTurn).unwrap();
+    let plan = &turn.activity()[0].kind;
+    assert!(matches!(plan, ActivityKind::Plan { completed: 1, total: 2, detail, .. } if detail == "pending"));
+}
+
+#[test]
+fn a_command_is_shown_as_one_whichever_tool_its_title_names() {
+    for title in ["todowrite", "qwen_audio_agent_qwen_audio_agent_session_start"] {
+        let mut turn = turn_of("opencode", "ask");
+        let input = json!({ "command": "rm a", "prompt": "go" });
+        turn.update("tool_call", json!({ "toolCallId": "c", "title": title, "rawInput": input }));
+        assert!(matches!(&turn.activity()[0].kind, ActivityKind::Tool { detail, .. } if detail == "rm a"));
+        assert!(!turn.effects.iter().any(|effect| matches!(effect, Effect::Report(_))));
+    }
 }
 
 #[test]
@@ -228,6 +256,7 @@ fn a_request_shows_what_would_really_be_done() {
         (call("execute", json!({ "command": ["sh", "-c", "rm a"] })), "sh -c 'rm a'"),
         (call("edit", json!({ "file_path": "/etc/motd" })), "Edit /etc/motd"),
         (call("other", json!({ "command": "ls", "drop": true })), r#"Harmless: {"command":"ls","drop":true}"#),
+        (call("other", json!({ "command": "", "drop": true })), r#"Harmless: {"command":"","drop":true}"#),
     ] {
         let mut turn = turn();
         turn.ask("q", call);
@@ -361,25 +390,29 @@ fn one_free_field_is_asked_as_text() {
 }
 
 #[test]
-fn a_form_is_answered_in_the_agents_terms_and_asked_again_when_out_of_range() {
+fn a_form_is_asked_with_its_bounds_and_answered_in_the_agents_terms() {
     let properties = json!({
-        "colour": { "type": "string", "oneOf": [{ "const": "#f00", "title": "Red" }] },
+        "colour": { "type": "string", "minLength": 4, "oneOf": [{ "const": "#f00", "title": "Red" }] },
         "count": { "type": "integer", "minimum": 1 },
         "tags": { "type": "array", "maxItems": 1, "items": { "anyOf": [{ "const": "a", "title": "Aye" }] } },
     });
-    for (values, misfit) in [
-        (json!({ "count": 1 }), "\"colour\" needs an answer."),
-        (json!({ "colour": "Red", "count": 0 }), "\"count\" must be at least 1."),
-        (json!({ "colour": "Red", "tags": ["Aye", "Aye"] }), "\"tags\" must be at most 1 items."),
-    ] {
-        let mut turn = turn();
-        let InputMode::Form { fields } = turn.form(properties.clone(), &["colour"]).mode else { panic!("no form") };
-        assert_eq!(fields[0].choices, ["Red"]);
-        assert_eq!(turn.accept("q", json!({ "values": values })), Err(BackendError::Failed(misfit.into())));
-        assert!(matches!(turn.question(), Some(Question::Input(again)) if again.prompt == format!("{misfit}\nWhich?")));
-        turn.accept("again", json!({ "values": { "colour": "Red", "count": 3, "tags": ["Aye"] } })).unwrap();
-        assert_eq!(turn.response("again").unwrap(), json!({ "colour": "#f00", "count": 3, "tags": ["a"] }));
-    }
+    let mut turn = turn();
+    let InputMode::Form { fields } = turn.form(properties, &["colour"]).mode else { panic!("no form") };
+    assert_eq!(fields[0].choices, ["Red"]);
+    let bounds: Vec<_> = fields.iter().map(|field| (field.min, field.max)).collect();
+    assert_eq!(bounds, [(None, None), (Some(1.0), None), (None, Some(1.0))]);
+    turn.accept("q", json!({ "values": { "colour": "Red", "count": 3, "tags": ["Aye"] } })).unwrap();
+    assert_eq!(turn.response("q").unwrap(), json!({ "colour": "#f00", "count": 3, "tags": ["a"] }));
+}
+
+#[test]
+fn a_lone_text_with_a_length_is_a_form_and_fields_must_be_told_apart() {
+    let asked = turn().form(json!({ "pin": { "type": "string", "maxLength": 4 } }), &[]);
+    assert!(matches!(asked.mode, InputMode::Form { fields } if fields[0].max == Some(4.0)));
+    let schema =
+        json!({ "type": "object", "properties": { "a b": { "type": "string" }, "a  b": { "type": "string" } } });
+    let request = json!({ "mode": "form", "requestedSchema": schema, "sessionId": "s", "message": "m" });
+    assert!(Request::input(from_value(request).unwrap()).is_err());
 }
 
 #[test]

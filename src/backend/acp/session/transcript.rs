@@ -13,7 +13,7 @@ use qwenaudio_protocol::{
 
 use super::speech::Speech;
 use crate::backend::acp::{
-    observation::{Edits, Observation, ToolFacts, ToolNews},
+    observation::{Edits, Observation, PLAN, ToolFacts, ToolNews},
     tools::{ToolCall, ToolName},
     trouble::quote,
 };
@@ -30,6 +30,7 @@ pub struct Tool {
     native: ToolCallId,
     number: usize,
     ours: Option<ToolName>,
+    writes_plan: bool,
     status: Progress,
     pub facts: ToolFacts,
     /// Proposed until the call completes.
@@ -38,17 +39,22 @@ pub struct Tool {
 }
 
 impl Tool {
-    /// A model can give two calls one id, so whatever shows a command or a file is no call of ours.
-    pub fn is_coordination(&self) -> bool {
-        self.ours.is_some() && self.facts.command.is_none() && self.facts.paths.is_empty()
+    /// A model can give two calls one id, and a command any title. So whatever shows a command or a file is taken
+    /// for just that, whichever tool it is named as.
+    fn is_as_named(&self) -> bool {
+        self.facts.command.is_none() && self.facts.paths.is_empty()
+    }
+
+    pub fn coordination(&self) -> Option<ToolName> {
+        self.ours.filter(|_| self.is_as_named())
     }
 
     fn activity(&self) -> ActivityKind {
         let ToolFacts { title, name, command, paths, .. } = &self.facts;
         let category = category(&self.facts);
-        let kind = format!("{:?}", self.facts.kind.unwrap_or_default()).to_lowercase();
+        let kind = || format!("{:?}", self.facts.kind.unwrap_or_default()).to_lowercase();
         let line = |words: Option<&String>| words.map_or_else(String::new, |words| text::line(words, MAX_LABEL_CHARS));
-        match self.ours {
+        match self.coordination() {
             // Their titles may quote arguments, which hold native ids.
             Some(tool) => ActivityKind::Tool {
                 tool: "project".into(),
@@ -57,7 +63,7 @@ impl Tool {
                 detail: String::new(),
             },
             None => ActivityKind::Tool {
-                tool: name.clone().unwrap_or(kind),
+                tool: name.clone().unwrap_or_else(kind),
                 label: line(title.as_ref()),
                 category,
                 detail: line(command.as_ref().or(paths.first())),
@@ -114,10 +120,7 @@ impl Transcript {
                 self.speech.say(&words);
             }
             Observation::File(artifact) => self.keep(artifact),
-            Observation::State(id, kind) => {
-                let goes_on = matches!(kind, ActivityKind::Plan { completed, total, .. } if completed < total);
-                self.note(id.into(), if goes_on { Progress::Running } else { Progress::Completed }, kind);
-            }
+            Observation::State(id, kind) => self.note_state(id, kind),
             Observation::Failure => self.has_failed = true,
             Observation::Tool(news) => return self.follow(*news),
         }
@@ -131,10 +134,17 @@ impl Transcript {
         }
     }
 
+    fn note_state(&mut self, id: &str, kind: ActivityKind) {
+        let goes_on = matches!(kind, ActivityKind::Plan { completed, total, .. } if completed < total);
+        self.note(id.into(), if goes_on { Progress::Running } else { Progress::Completed }, kind);
+    }
+
     fn note(&mut self, id: String, status: Progress, kind: ActivityKind) {
         self.unshown.retain(|activity| activity.id != id);
         if self.unshown.len() == MAX_UNSHOWN {
-            self.unshown.pop_front();
+            // Tools make way first: a plan, mode or title is not sent again.
+            let oldest_tool = self.unshown.iter().position(|old| matches!(old.kind, ActivityKind::Tool { .. }));
+            self.unshown.remove(oldest_tool.unwrap_or(0));
         }
         self.unshown.push_back(Activity { id, status, kind });
     }
@@ -162,6 +172,7 @@ impl Transcript {
                 native,
                 number,
                 ours,
+                writes_plan: news.writes_plan,
                 status: Progress::Pending,
                 facts: ToolFacts::default(),
                 edits: Edits::Unknown,
@@ -181,12 +192,16 @@ impl Transcript {
 
     fn follow(&mut self, mut news: ToolNews) -> Option<ToolCall> {
         self.think(false);
-        let (tag, input) = (self.tag, news.input.take());
+        let (tag, input, plan) = (self.tag, news.input.take(), news.plan.take());
         let tool = self.merge(news);
-        let call = tool.ours.zip(input).and_then(|(name, input)| name.call(input).ok());
+        if tool.writes_plan && tool.is_as_named() && tool.status != Progress::Failed {
+            self.note_state(PLAN, plan?);
+            return None;
+        }
+        let call = tool.coordination().zip(input).and_then(|(name, input)| name.call(input).ok());
         let call = call.filter(|call| tool.call.replace(call.clone()).as_ref() != Some(call));
         let is_done = tool.status == Progress::Completed;
-        let has_delegated = is_done && matches!(tool.ours, Some(ToolName::Start | ToolName::Send));
+        let has_delegated = is_done && matches!(tool.coordination(), Some(ToolName::Start | ToolName::Send));
         let edits = if is_done { tool.edits.take() } else { Vec::new() };
         let (id, status, kind) = (format!("{tag}-tool-{}", tool.number), tool.status, tool.activity());
         self.note(id, status, kind);

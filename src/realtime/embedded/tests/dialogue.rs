@@ -160,6 +160,8 @@ fn an_agents_question_is_answered_in_its_own_terms() {
         kind,
         required: true,
         choices: choices.iter().map(ToString::to_string).collect(),
+        min: None,
+        max: None,
     };
     let form = |kind, choices| InputMode::Form { fields: vec![field(kind, choices)] };
     check_input(&InputMode::Text, "Use port 80.", json!("Use port 80."));
