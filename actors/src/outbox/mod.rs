@@ -48,6 +48,13 @@ struct Held {
     voice: Addr<voice::Msg>,
 }
 
+/// However a lease ends, even with the outbox, the voice must not go on saying what nobody will record.
+impl Drop for Held {
+    fn drop(&mut self) {
+        self.voice.send(voice::Msg::Input(voice::Input::LeaseEnded(self.id)));
+    }
+}
+
 pub(crate) struct OutboxActor {
     id: OwnerId,
     outbox: Outbox,
@@ -87,9 +94,8 @@ impl OutboxActor {
                 }
                 Effect::Nudge(session) => self.owner.send(owner::Msg::ResultsDue(session)),
                 Effect::EndLease => {
-                    if let Some(Held { id, lease, voice }) = self.held.take() {
-                        ctx.stop(lease.id());
-                        voice.send(voice::Msg::Input(voice::Input::LeaseEnded(id)));
+                    if let Some(held) = self.held.take() {
+                        ctx.stop(held.lease.id());
                     }
                 }
             }

@@ -117,6 +117,18 @@ async fn losing_the_socket_the_floor_or_the_process_earns_one_recap() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_announcement_stops_when_nobody_is_left_to_record_it() {
+    for kind in ["lease", "outbox"] {
+        let (mut world, mut caller, _) = announcing().await;
+        caller.oblige("It is bui").await;
+        caller.events();
+        world.crash(kind).await;
+        assert!(caller.event_types().contains(&"playback.clear".into()), "{kind}");
+        assert_eq!(gist(caller.asked_within(400).await), "recap built", "{kind}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_result_that_cannot_be_spoken_is_given_up_and_takes_no_other_with_it() {
     let mut world = World::with(Limits { max_retries: 3, ..Limits::default() }).await;
     let mut caller = world.caller().await;

@@ -42,6 +42,8 @@ pub(super) struct Floor {
     request: Option<Request>,
     pub results_due: bool,
     is_claiming: bool,
+    /// The end of a lease can overtake its offer.
+    ended_lease: Option<LeaseId>,
     /// Those that this connection's model has.
     results_told: Vec<TaskId>,
     results_heard: Vec<TaskId>,
@@ -144,7 +146,11 @@ impl Voice {
 
     pub fn offered(&mut self, batch: Option<Batch>) {
         self.floor.is_claiming = false;
-        let Some(Batch { lease, results, is_recap }) = batch else { return };
+        let Some(Batch { lease, results, is_recap }) =
+            batch.filter(|batch| Some(batch.lease) != self.floor.ended_lease)
+        else {
+            return;
+        };
         if !self.is_nothing_under_way() || self.quiet_from() > self.now {
             return self.report(lease, Receipt::Unused);
         }
@@ -192,6 +198,7 @@ impl Voice {
     }
 
     pub fn lease_ended(&mut self, lease: LeaseId) {
+        self.floor.ended_lease = Some(lease);
         self.withdraw(|cause| matches!(cause, Cause::Announcement(held, _) if *held == lease));
     }
 
