@@ -47,6 +47,12 @@ async fn serve(settings: Settings, agent: Option<BackendSettings>) -> anyhow::Re
     }
     let notes = settings.notices.iter().chain(&agent.description.notices).chain(&agent.error);
     lines.extend(notes.map(|note| format!("  note       {note}")));
+    if !settings.host.is_loopback() {
+        lines.push(
+            "  warning    HOST is not loopback, and there is no login: whoever reaches this port can run commands"
+                .into(),
+        );
+    }
     tracing::info!(origin, version = env!("CARGO_PKG_VERSION"), "ready");
     // A closed terminal is no reason to stop.
     let _ = writeln!(std::io::stdout(), "{}", text::printable(&lines.join("\n")));
