@@ -1,29 +1,21 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect } from 'preact/hooks';
 import { api } from '../gateway/api';
 import { addressOf } from '../page';
 import { locale, t } from '../text';
 import { duration } from '../text/format';
 import { Brand } from '../ui/Brand';
 import { Notice } from '../ui/Notices';
+import { usePolled } from '../ui/polling';
 import { type Row, rowsOf, type Sample } from './rows';
+import { Waterfall } from './Waterfall';
 
 const POLL_MS = 1000;
 const TONES = { running: 'good', starting: 'busy', stuck: 'bad' };
 
-function useRows(): { rows: Row[]; offline: boolean } {
-  const [view, setView] = useState({ rows: [] as Row[], offline: false });
-  useEffect(() => {
-    let timer: number;
-    const poll = async (before?: Sample) => {
-      const tree = await api.actors().catch(() => undefined);
-      const sample = tree && { at: performance.now(), actors: tree.actors };
-      setView({ rows: sample ? rowsOf(sample, before) : [], offline: !sample });
-      timer = window.setTimeout(() => void poll(sample), POLL_MS);
-    };
-    void poll();
-    return () => clearTimeout(timer);
-  }, []);
-  return view;
+async function read(before?: Sample): Promise<Sample & { rows: Row[] }> {
+  const { actors } = await api.actors();
+  const sample = { at: performance.now(), actors };
+  return { ...sample, rows: rowsOf(sample, before) };
 }
 
 function ActorRow({ kind, name, status, state, mailbox, rate, handled, restarts, uptimeMs, depth }: Row) {
@@ -49,9 +41,12 @@ function ActorRow({ kind, name, status, state, mailbox, rate, handled, restarts,
   );
 }
 
-/** The live supervision tree. It opens no socket, so looking changes nothing. */
+/** The live supervision tree and the turns' latency. It opens no socket, so it is no client. */
 export function Inspector() {
-  const { rows, offline } = useRows();
+  const { value: tree, error: offline } = usePolled(read, POLL_MS);
+  // Read apart, since an actor answers this, and the tree matters most when one is stuck.
+  const { value: timings } = usePolled(api.turns, POLL_MS);
+  const rows = tree?.rows ?? [];
   useEffect(() => void (document.title = `${t.inspector} · qwenaudio`), []);
   return (
     <div class="app">
@@ -83,6 +78,7 @@ export function Inspector() {
             </tbody>
           </table>
         )}
+        {!offline && timings && <Waterfall turns={timings.turns} />}
       </main>
     </div>
   );

@@ -1,6 +1,6 @@
 // Addresses that an agent supplies. None is fetched until the user asks, since a fetch can carry data out.
 
-import { Image } from 'lucide-preact';
+import { Image, Play } from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { t } from '../text';
@@ -15,7 +15,7 @@ export function mediaKind(mime: string): MediaKind | undefined {
 
 export function RemoteLink({ address, children }: { address: string; children: ComponentChildren }) {
   const url = webAddress(address);
-  if (!url) return <span title={address}>{children}</span>;
+  if (!url) return <span title={address.startsWith('data:') ? undefined : address}>{children}</span>;
   return (
     <a href={url.href} title={url.href} target="_blank" rel="noopener noreferrer">
       {children}
@@ -23,12 +23,15 @@ export function RemoteLink({ address, children }: { address: string; children: C
   );
 }
 
+/** Besides what is inline, the content security policy loads media over HTTPS only. */
+export function isLoadable(address: string): boolean {
+  return address.startsWith('data:') || webAddress(address)?.protocol === 'https:';
+}
+
 export function Media({ kind: Kind, address, name }: { kind: MediaKind; address: string; name: string }) {
   const [state, setState] = useState<'unasked' | 'asked' | 'failed'>('unasked');
   const url = webAddress(address);
-  const isInline = address.startsWith('data:');
-  // The content security policy loads media over HTTPS only.
-  if (state === 'failed' || (!isInline && url?.protocol !== 'https:')) {
+  if (state === 'failed' || !isLoadable(address)) {
     return (
       <RemoteLink address={address}>
         {name || url?.href} {state === 'failed' && `(${t.mediaFailed})`}
@@ -43,7 +46,8 @@ export function Media({ kind: Kind, address, name }: { kind: MediaKind; address:
     };
     return (
       <button type="button" class="button small" title={url.href} onClick={load}>
-        <Image /> <span class="clip">{[name, t.loadMedia(url.host)].filter(Boolean).join(' · ')}</span>
+        {Kind === 'img' ? <Image /> : <Play />}{' '}
+        <span class="clip">{[name, t.loadMedia(url.host)].filter(Boolean).join(' · ')}</span>
       </button>
     );
   }

@@ -7,7 +7,7 @@ import { initialState } from '../state/reducer';
 import { isActive } from '../state/status';
 import { Store } from '../state/store';
 import { modeOf, SWITCHED_OFF, type Voice } from '../state/voice';
-import { locale, t } from '../text';
+import { locale, t, timeZone } from '../text';
 import type { ServerEvent } from '../wire';
 import { Devices } from './devices';
 import { readAttachment } from './files';
@@ -99,6 +99,7 @@ export class Session {
 
   /** Shows the failure of an HTTP command. Its success needs no handling: that comes as an event. */
   async run(command: Promise<unknown>): Promise<void> {
+    this.showError(null);
     await command.catch((error: unknown) => this.showError(error instanceof Refusal ? error.message : t.unreachable));
   }
 
@@ -161,7 +162,7 @@ export class Session {
       clientType: 'web',
       clientStates: ['sleeping'],
       clientInstanceId: INSTANCE_ID,
-      timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+      timeZone,
       locale,
     });
   }

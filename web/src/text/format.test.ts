@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { duration, revealHidden, size, webAddress } from './format';
+import { duration, fileName, revealHidden, size, webAddress } from './format';
 
 test('durations and sizes take the largest fitting unit', () => {
   expect([-5, 59_999, 61_000, 3_720_000].map(duration)).toEqual(['0s', '59s', '1m 1s', '1h 2m']);
@@ -14,3 +14,12 @@ test('only absolute web addresses are links', () => {
   const addresses = ['HTTPS://a.example/', 'javascript:alert(1)', '/api/tasks', '//a.example', 'data:,a', 'http://'];
   expect(addresses.filter(webAddress)).toEqual(['HTTPS://a.example/']);
 });
+
+test.each([
+  ['Image', 'image/svg+xml', 'Image.svg'],
+  ['Audio', 'audio/mpeg', 'Audio.mp3'],
+  ['Audio', 'audio/x-wav', 'Audio.wav'],
+  ['report', 'application/pdf', 'report.pdf'],
+  ['photo.jpg', 'image/jpeg', 'photo.jpg'],
+  ['core', 'application/octet-stream', 'core'],
+])('%s of type %s is saved as %s', (name, mime, saved) => expect(fileName(name, mime)).toBe(saved));

@@ -5,6 +5,18 @@ export function duration(ms: number): string {
   return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
 
+/** A time on this computer's clock, as a `datetime-local` field holds it. */
+export function wallClock(at: number): string {
+  return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}
+
+/** `name` with an extension, without which a saved file would not open. ACP gives images and sounds no name. */
+export function fileName(name: string, mime: string): string {
+  const subtype = /^(?:image|audio|video|application(?=\/(?:pdf|zip|json)$))\/(?:x-)?([a-z\d]+)/.exec(mime)?.[1];
+  if (!subtype || /\.\w+$/.test(name)) return name;
+  return `${name}.${mime === 'audio/mpeg' ? 'mp3' : subtype}`;
+}
+
 export function size(bytes: number): string {
   if (bytes < 1000) return `${bytes} B`;
   return bytes < 999_500 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;

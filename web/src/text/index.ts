@@ -14,6 +14,8 @@ export const t = isChinese ? zh : en;
 const clock = new Intl.DateTimeFormat(locale, { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' });
 const calendar = new Intl.DateTimeFormat(locale, { dateStyle: 'medium', timeStyle: 'short' });
 
+export const { timeZone } = clock.resolvedOptions();
+
 /** A date and time, with the year if it is not this one. */
 export function moment(at: number): string {
   return (new Date(at).getFullYear() === new Date().getFullYear() ? clock : calendar).format(at);

@@ -1,7 +1,7 @@
 import { File, Link } from 'lucide-preact';
 import { CodeBlock } from '../markdown/CodeBlock';
-import { Media, mediaKind, RemoteLink } from '../markdown/remote';
-import { size } from '../text/format';
+import { isLoadable, Media, mediaKind, RemoteLink } from '../markdown/remote';
+import { fileName, size } from '../text/format';
 import type { Artifact } from '../wire';
 import { DownloadButton } from './buttons';
 
@@ -11,8 +11,8 @@ export function ArtifactCard({ artifact }: { artifact: Artifact }) {
     const language = mime === 'text/x-diff' ? 'diff' : name.split('.').at(-1);
     return <CodeBlock code={artifact.text} language={language} fileName={name} />;
   }
-  const kind = mediaKind(mime);
   const address = artifact.type === 'link' ? artifact.uri : `data:${mime};base64,${artifact.base64}`;
+  const kind = isLoadable(address) ? mediaKind(mime) : undefined;
   return (
     <div class="block">
       <div class="block-head">
@@ -22,7 +22,7 @@ export function ArtifactCard({ artifact }: { artifact: Artifact }) {
           <>
             <span>{size(Math.floor(artifact.base64.length * 0.75))}</span>
             <DownloadButton
-              name={name}
+              name={fileName(name, mime)}
               content={() => Uint8Array.from(atob(artifact.base64), (c) => c.charCodeAt(0))}
             />
           </>

@@ -22,8 +22,15 @@ function useFollow(content: unknown) {
     const toEnd = () => (element.scrollTop = element.scrollHeight);
     const observer = new ResizeObserver(toEnd);
     observer.observe(element);
+    // Media takes up its room only when it has loaded.
+    const over = new AbortController();
+    for (const type of ['load', 'loadedmetadata'])
+      element.addEventListener(type, toEnd, { capture: true, signal: over.signal });
     toEnd();
-    return () => observer.disconnect();
+    return () => {
+      observer.disconnect();
+      over.abort();
+    };
   }, [content, following]);
   const onScroll = () => {
     if (!ref.current) return;

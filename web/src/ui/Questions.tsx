@@ -1,6 +1,7 @@
 import { MessageCircleQuestion, ShieldQuestion } from 'lucide-preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { api } from '../gateway/api';
+import { page } from '../page';
 import { askingTasks } from '../state/status';
 import { t } from '../text';
 import { revealHidden } from '../text/format';
@@ -79,6 +80,7 @@ export function Questions(view: View) {
             <h2>{title}</h2>
             {others.length > 0 && <small>{t.moreWaiting(others.length)}</small>}
             <p class="clip muted" title={task.objective}>
+              {task.sessionId !== page.sessionId && `${t.fromSession(task.sessionId)} · `}
               {t.forTask(task.objective)}
             </p>
           </div>

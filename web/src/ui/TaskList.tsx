@@ -1,12 +1,15 @@
-import { AlarmClock, Ban, ChevronRight, CircleAlert, CircleCheck, CircleX, LoaderCircle } from 'lucide-preact';
+import { AlarmClock, Ban, ChevronRight, CircleAlert, CircleCheck, CircleX, LoaderCircle, Plus } from 'lucide-preact';
 import { useState } from 'preact/hooks';
 import { api } from '../gateway/api';
+import { page } from '../page';
 import { isActive } from '../state/status';
 import { moment, t } from '../text';
 import { duration } from '../text/format';
 import type { Schedule, Task } from '../wire';
 import { useCommand, useNow, type View } from './hooks';
-import { Outcome, RetryButton, type TaskProps } from './Outcome';
+import type { PaneProps } from './kept';
+import { Outcome, RetryButton } from './Outcome';
+import { ReminderEditor } from './ReminderEditor';
 import { TaskProgress } from './TaskProgress';
 
 const ICONS = {
@@ -40,7 +43,10 @@ function inOrder(tasks: Task[]): Task[] {
   return [...new Set([...tasks.filter(isActive), ...scheduled, ...tasks])];
 }
 
-function TaskRow({ session, task, online }: TaskProps & { online: boolean }) {
+function TaskRow({ task, ...view }: View & { task: Task }) {
+  const { session } = view;
+  const online = view.state.gateway === 'online';
+  const [editing, setEditing] = useState(false);
   const active = isActive(task);
   const [chosen, choose] = useState<boolean>();
   const open = chosen ?? active;
@@ -64,20 +70,29 @@ function TaskRow({ session, task, online }: TaskProps & { online: boolean }) {
         {state !== 'scheduled' && task.kind !== 'reminder' && <span>{duration(elapsed)}</span>}
         {state === 'scheduled' && task.schedule && <span>{dueOf(task.schedule)}</span>}
         {delivery && <span data-delivery={delivery}>{t.delivery[delivery]}</span>}
-        {(active || state === 'scheduled') && state !== 'cancelling' && (
-          <button
-            type="button"
-            class="button small"
-            disabled={busy || !online}
-            onClick={() => run(() => api.cancel(task.id))}
-          >
-            {t.cancel}
-          </button>
-        )}
-        {(state === 'failed' || state === 'cancelled') && task.kind !== 'reminder' && (
-          <RetryButton session={session} task={task} />
-        )}
+        {task.sessionId !== page.sessionId && <span class="clip">{t.fromSession(task.sessionId)}</span>}
+        <div class="task-buttons">
+          {state === 'scheduled' && (
+            <button type="button" class="button small" aria-expanded={editing} onClick={() => setEditing(!editing)}>
+              {t.change}
+            </button>
+          )}
+          {(active || state === 'scheduled') && state !== 'cancelling' && (
+            <button
+              type="button"
+              class="button small"
+              disabled={busy || !online}
+              onClick={() => run(() => api.cancel(task.id))}
+            >
+              {t.cancel}
+            </button>
+          )}
+          {(state === 'failed' || state === 'cancelled') && task.kind !== 'reminder' && (
+            <RetryButton session={session} task={task} />
+          )}
+        </div>
       </div>
+      {editing && <ReminderEditor {...view} task={task} onClose={() => setEditing(false)} />}
       {open && (
         <div class="task-details">
           <TaskProgress task={task} />
@@ -88,16 +103,21 @@ function TaskRow({ session, task, online }: TaskProps & { online: boolean }) {
   );
 }
 
-export function TaskList({ session, state: { tasks, loaded, gateway } }: View) {
+export function TaskList({ shown, ...view }: PaneProps) {
+  const { tasks, loaded, gateway } = view.state;
+  const [adding, setAdding] = useState(false);
   return (
-    <section class="tasks" aria-labelledby="tasks-title" data-online={gateway === 'online'}>
-      <h2 id="tasks-title" class="label">
-        {t.tasks}
-      </h2>
+    <section class="pane" aria-label={t.tasks} hidden={!shown} data-online={gateway === 'online'}>
+      <div class="pane-head">
+        <button type="button" class="button small" aria-expanded={adding} onClick={() => setAdding(!adding)}>
+          <Plus /> {t.newReminder}
+        </button>
+        {adding && <ReminderEditor {...view} onClose={() => setAdding(false)} />}
+      </div>
       {loaded && tasks.length === 0 && <p class="muted">{t.noTasks}</p>}
       <ul>
         {inOrder(tasks).map((task) => (
-          <TaskRow key={task.id} session={session} task={task} online={gateway === 'online'} />
+          <TaskRow key={task.id} {...view} task={task} />
         ))}
       </ul>
     </section>
