@@ -111,12 +111,24 @@ test('a long command is there whole, and says when it needs scrolling', async ({
   await expect(tab.button('Reject')).toBeInViewport({ ratio: 1 });
 });
 
-test('a daily reminder is shown when due, and its next occurrence can be cancelled', async ({ tab }) => {
-  await tab.type('In 2 seconds, stretch');
-  await expect(tab.result).toHaveText(/Reminder\s*stretch/);
-  await expect(tab.tasks).toHaveText([/stretch.*Reminder.*Daily/, /stretch.*Done/]);
-  await tab.audit('reminder');
-  await tab.button('Cancel').click();
-  await expect(tab.tasks.first()).toContainText('Cancelled');
-  await expect(tab.button('Retry')).toBeHidden();
+test('an agent can ask for a line of text, and for a visit to a page', async ({ tab, gateway }) => {
+  const requestedSchema = { type: 'object', properties: { branch: { type: 'string' } }, required: ['branch'] };
+  const url = `https://login.example/device?code=${'0123456789'.repeat(12)}`;
+  const visit = { elicit: { mode: 'url', message: 'Sign in to go on.', elicitationId: 'login', url } };
+  const text = { elicit: { mode: 'form', message: 'Which <b>branch</b>?', requestedSchema } };
+  gateway.script(text, visit, { elicit: { ...text.elicit, message: 'And the next?' } });
+  await tab.type('Please deploy it');
+  await expect(tab.question).toContainText('Which <b>branch</b>?');
+  await tab.question.getByRole('textbox', { name: 'Answer' }).fill('release');
+  await tab.audit('text-input');
+  await tab.question.getByRole('textbox').press('Enter');
+
+  await expect(tab.question.getByRole('link')).toHaveAttribute('href', url);
+  await tab.audit('url-input');
+  await tab.button('Done').click();
+  await expect(tab.question).toContainText('And the next?');
+  await tab.button('Decline').click();
+  await expect(tab.result).toContainText(
+    '{"action":"accept","content":{"branch":"release"}}{"action":"accept"}{"action":"decline"}',
+  );
 });

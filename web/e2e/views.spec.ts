@@ -80,6 +80,8 @@ test('the floating orb shows a permission request and answers it', async ({ tab,
 test('the page speaks Chinese when asked, and remembers a choice of language', async ({ openTab }) => {
   const tab = await openTab('/?lang=zh');
   await expect(tab.button('开启语音')).toBeEnabled();
+  await tab.showPane('任务');
+  await tab.button('新建提醒').click();
   await tab.audit('chinese');
   await tab.button('设置').click();
   await tab.page.getByRole('combobox', { name: '语言' }).selectOption('en');
@@ -89,9 +91,24 @@ test('the page speaks Chinese when asked, and remembers a choice of language', a
 test.describe('with fault injection', () => {
   test.use({ settings: { QWEN_AUDIO_AGENT_DEBUG_FAULTS: '1' } });
 
-  test('the inspector shows an actor restart', async ({ tab, openTab, gateway, request }) => {
+  test('the inspector shows the stages of a turn, and an actor restart', async ({ tab, openTab, gateway, request }) => {
+    gateway.script({ say: 'Built.' });
     await tab.startVoice();
+    await tab.speak('Hello');
+    await tab.hear('model');
+    await tab.type('Please build it');
     const inspector = await openTab('/debug');
+    const turns = inspector.page.locator('.turn');
+    await expect(turns).toHaveCount(2);
+    await expect(turns.first()).toContainText(/Tool called\+[\d,]+ ms/);
+    await turns.last().getByRole('button').click();
+    await expect(turns.last().getByRole('listitem')).toHaveText([
+      /Transcript/,
+      /Reply begun/,
+      /First audio/,
+      /Playing/,
+    ]);
+
     const restarts = inspector.page
       .getByRole('row', { name: /Running lane/ })
       .getByRole('cell')
@@ -101,6 +118,9 @@ test.describe('with fault injection', () => {
     const lane = encodeURIComponent(actors.find(({ kind }) => kind === 'lane')?.id ?? '');
     await expect(await request.post(`${gateway.origin}/api/debug/actors/${lane}/crash`)).toBeOK();
     await expect(restarts).toHaveText('1');
+    await turns.last().scrollIntoViewIfNeeded();
     await inspector.audit('inspector');
+    await inspector.page.setViewportSize({ width: 360, height: 800 });
+    expect(await inspector.page.getByRole('main').evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0);
   });
 });

@@ -1,10 +1,13 @@
 import { expect, test } from './support/fixtures';
 import type { Tab } from './support/tab';
 
+/** Longer than any wait, so that such a reply ends only by being cut. */
+const LONG_REPLY_SECONDS = 120;
+
 const receipts = (tab: Tab) => tab.sent.filter(({ type }) => type.startsWith('playback.'));
 
 test('speaking over a reply stops it, and the receipt says how much was played', async ({ tab, voice }) => {
-  voice.replySeconds = 60;
+  voice.replySeconds = LONG_REPLY_SECONDS;
   await tab.startVoice();
   await tab.type('Tell me a story');
   await expect(tab.presence).toHaveText('Speaking');
@@ -23,15 +26,15 @@ test('speaking over a reply stops it, and the receipt says how much was played',
     .toEqual(['started', 'cancelled', 'started', 'ended']);
   const playedMs = tab.sent.find((event) => event.type === 'playback.cancelled')?.playedMs;
   expect(playedMs).toBeGreaterThan(0);
-  expect(playedMs).toBeLessThan(60_000);
+  expect(playedMs).toBeLessThan(LONG_REPLY_SECONDS * 1000);
 });
 
 test('Escape cuts a result short, which is not the same as hearing it', async ({ tab, voice, gateway }) => {
   gateway.script({ waitFor: 'go' }, { say: 'Built.' });
   await tab.startVoice();
   await tab.type('Please build it');
-  await expect(tab.log).toContainText('On it.');
-  voice.replySeconds = 60;
+  await tab.hear('model');
+  voice.replySeconds = LONG_REPLY_SECONDS;
   gateway.write('go');
   await expect(tab.log).toContainText('There is news.');
   await expect(tab.tasks).toContainText('Not heard yet');

@@ -62,7 +62,18 @@ export class Gateway {
   }
 
   async stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {
+    this.setFrozen(false);
     if (this.#process?.kill(signal)) await once(this.#process, 'exit');
+  }
+
+  /** A frozen gateway keeps its sockets open and answers nothing. */
+  setFrozen(frozen: boolean): void {
+    this.#process?.kill(frozen ? 'SIGSTOP' : 'SIGCONT');
+  }
+
+  /** The path of a file in the configuration folder. */
+  configFile(name: string): string {
+    return join(this.folder, 'config', name);
   }
 
   /** What the agent does with its next tasks. */

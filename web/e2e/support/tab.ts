@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, type Locator, type Page, test } from '@playwright/test';
 import axe from 'axe-core';
-import type { ClientEvent } from '../../src/wire';
+import type { ClientEvent, Origin, ServerEvent } from '../../src/wire';
 
 /** The page, as its user works it. */
 export class Tab {
@@ -14,6 +14,7 @@ export class Tab {
   readonly presence: Locator;
   readonly status: Locator;
   readonly result: Locator;
+  readonly #origins = new Map<string, Origin>();
   #utterances = 0;
 
   constructor(
@@ -26,12 +27,23 @@ export class Tab {
     this.presence = page.locator('.presence');
     this.status = page.getByRole('button', { name: /^Status/ });
     this.result = this.log.getByRole('article');
-    page.on('websocket', (socket) =>
+    page.on('websocket', (socket) => {
       socket.on('framesent', ({ payload }) => {
         if (typeof payload === 'string') this.sent.push(JSON.parse(payload) as ClientEvent);
         else this.frames++;
-      }),
-    );
+      });
+      socket.on('framereceived', ({ payload }) => {
+        const event = typeof payload === 'string' ? (JSON.parse(payload) as ServerEvent) : undefined;
+        if (event?.type === 'response.started') this.#origins.set(event.responseId, event.origin);
+      });
+    });
+  }
+
+  /** Waits until a reply with this origin has been played to its end, whatever its words. */
+  async hear(origin: Origin): Promise<void> {
+    const played = () =>
+      this.sent.map((event) => event.type === 'playback.ended' && this.#origins.get(event.responseId));
+    await expect.poll(played).toContain(origin);
   }
 
   button(name: string): Locator {
@@ -55,6 +67,10 @@ export class Tab {
     await this.inSettings(() =>
       this.page.getByRole('combobox', { name: 'Microphone' }).selectOption({ index: 1 + (this.#utterances++ % 2) }),
     );
+  }
+
+  async showPane(name: string): Promise<void> {
+    await this.page.locator('.panes').getByRole('button', { name }).click();
   }
 
   async inSettings(change: () => Promise<unknown>): Promise<void> {
