@@ -274,8 +274,9 @@ impl Turn {
             _ if self.is_stopping => return out.push(Effect::Respond(id, None)),
             Request::Permission(request) => {
                 let PermissionRequest { news, options, can_be_ours } = *request;
+                let names_ours = news.ours.is_some();
                 let tool = self.transcript.requested(news);
-                let is_ours = can_be_ours && tool.coordination().is_some();
+                let is_ours = can_be_ours && tool.coordination().is_some() && (names_ours || !tool.is_shared);
                 if is_ours || task.is_some() && settings.permission_mode == PermissionMode::Full {
                     return out.push(Effect::Respond(id, options.response(Consent::AllowOnce)));
                 }

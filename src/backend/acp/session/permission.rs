@@ -34,14 +34,16 @@ impl PermissionRequest {
         // Ids and order differ between agents.
         let first =
             |kind| request.options.iter().find(|option| option.kind == kind).map(|option| option.option_id.clone());
-        Self {
-            options: Options {
-                allow: first(PermissionOptionKind::AllowOnce),
-                reject: first(PermissionOptionKind::RejectOnce),
-            },
-            can_be_ours: proof != Proof::CodexApproval || at(&request.meta, "/is_mcp_tool_approval") == true,
-            news: ToolNews::of(request.tool_call, proof),
-        }
+        let options =
+            Options { allow: first(PermissionOptionKind::AllowOnce), reject: first(PermissionOptionKind::RejectOnce) };
+        let is_unnamed = match proof {
+            Proof::MetaName(pointer) => at(&request.tool_call.meta, pointer).is_null(),
+            Proof::GeminiMeta => false,
+            _ => true,
+        };
+        let is_about_mcp = proof != Proof::CodexApproval || at(&request.meta, "/is_mcp_tool_approval") == true;
+        let news = ToolNews::of(request.tool_call, proof);
+        Self { options, can_be_ours: is_about_mcp && (is_unnamed || news.ours.is_some()), news }
     }
 }
 

@@ -335,6 +335,14 @@ fn our_tools_pass_unasked_only_on_each_agents_own_proof() {
         ("qwen", None, call("x", json!({ "toolName": meta_name })), Value::Null, true),
         ("qwen", Some(plain()), call(&meta_name, json!({ "toolName": "shell" })), Value::Null, false),
         ("claude", Some(call("x", json!({ "claudeCode": { "toolName": meta_name } }))), plain(), Value::Null, true),
+        (
+            "qwen",
+            Some(call("x", json!({ "toolName": meta_name }))),
+            call("x", json!({ "toolName": "drop" })),
+            Value::Null,
+            false,
+        ),
+        ("gemini", Some(call("x", gemini.clone())), plain(), Value::Null, false),
         ("gemini", None, call("x", gemini), Value::Null, true),
         ("codex", Some(codex.clone()), json!({ "toolCallId": "c" }), approval, true),
         ("codex", Some(codex), json!({ "toolCallId": "c" }), Value::Null, false),
@@ -344,6 +352,21 @@ fn our_tools_pass_unasked_only_on_each_agents_own_proof() {
         earlier.into_iter().for_each(|call| turn.update("tool_call", call));
         turn.ask_with("q", asked.clone(), meta);
         assert_eq!((turn.response("q").is_some(), turn.question().is_none()), (passes, passes), "{agent}: {asked}");
+    }
+}
+
+#[test]
+fn another_tool_cannot_pass_unasked_under_the_id_of_ours() {
+    let ours = json!({ "claudeCode": { "toolName": "mcp__qwen_audio_agent__qwen_audio_agent_sessions_list" } });
+    let ours = json!({ "toolCallId": "c", "title": "qwen_audio_agent_qwen_audio_agent_sessions_list", "_meta": ours });
+    let other = json!({ "toolCallId": "c", "title": "database_drop" });
+    for agent in ["opencode", "claude"] {
+        for (calls, passes) in [([&ours, &other], false), ([&other, &ours], false), ([&ours, &ours], true)] {
+            let mut turn = turn_of(agent, "ask");
+            calls.into_iter().for_each(|call| turn.update("tool_call", call.clone()));
+            turn.ask("q", json!({ "toolCallId": "c" }));
+            assert_eq!(turn.question().is_none(), passes, "{agent}: {calls:?}");
+        }
     }
 }
 

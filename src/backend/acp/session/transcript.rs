@@ -31,6 +31,8 @@ pub struct Tool {
     number: usize,
     ours: Option<ToolName>,
     writes_plan: bool,
+    /// Calls of different tools have begun under its id, so a request that gives only the id may be about either.
+    pub is_shared: bool,
     status: Progress,
     pub facts: ToolFacts,
     /// Proposed until the call completes.
@@ -173,6 +175,7 @@ impl Transcript {
                 number,
                 ours,
                 writes_plan: news.writes_plan,
+                is_shared: false,
                 status: Progress::Pending,
                 facts: ToolFacts::default(),
                 edits: Edits::Unknown,
@@ -193,7 +196,10 @@ impl Transcript {
     fn follow(&mut self, mut news: ToolNews) -> Option<ToolCall> {
         self.think(false);
         let (tag, input, plan) = (self.tag, news.input.take(), news.plan.take());
+        let (named, tools_seen) = (news.begins.then_some(news.titled.or(news.ours)), self.tools_seen);
+        let before = self.tools.iter().rfind(|tool| tool.native == news.id).map(|tool| tool.ours);
         let tool = self.merge(news);
+        tool.is_shared |= tool.number <= tools_seen && named.is_some() && named != before;
         if tool.writes_plan && tool.is_as_named() && tool.status != Progress::Failed {
             self.note_state(PLAN, plan?);
             return None;
