@@ -61,7 +61,7 @@ test("an agent's form is checked, then answered with typed values", async ({ tab
   const properties = {
     environment: { type: 'string', title: 'Environment', enum: ['staging', 'production'] },
     migrate: { type: 'boolean', title: 'Run migrations' },
-    replicas: { type: 'integer', title: 'Replicas' },
+    replicas: { type: 'integer', title: 'Replicas', minimum: 1, maximum: 5 },
   };
   const requestedSchema = { type: 'object', properties, required: ['environment'] };
   gateway.script({ elicit: { mode: 'form', message: 'Where should it go?', requestedSchema } });
@@ -70,6 +70,9 @@ test("an agent's form is checked, then answered with typed values", async ({ tab
   await tab.button('Submit').click();
   await expect(tab.question.getByLabel('Environment')).toBeFocused();
   await tab.question.getByLabel('Environment').selectOption('staging');
+  await tab.question.getByLabel('Replicas').fill('9');
+  await tab.button('Submit').click();
+  await expect(tab.question.getByLabel('Replicas')).toBeFocused();
   await tab.question.getByLabel('Replicas').fill('3');
   await tab.audit('form');
   await tab.button('Submit').click();

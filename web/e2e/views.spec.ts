@@ -77,6 +77,14 @@ test('the floating orb shows a permission request and answers it', async ({ tab,
   await expect.poll(() => gateway.read('built')).toBe('');
 });
 
+test('the compact view can stand in place of the page', async ({ tab, openTab, gateway }) => {
+  gateway.script({ run: 'touch built' });
+  await tab.type('Please build it');
+  const orb = await openTab('/?desktop=orb');
+  await expect(orb.question).toContainText('touch built');
+  await orb.audit('orb');
+});
+
 test('the page speaks Chinese when asked, and remembers a choice of language', async ({ openTab }) => {
   const tab = await openTab('/?lang=zh');
   await expect(tab.button('开启语音')).toBeEnabled();

@@ -1,3 +1,4 @@
+import { t } from '../text';
 import type {
   ActorTree,
   Decision,
@@ -17,6 +18,11 @@ export class Refusal extends Error {}
 
 /** It said no because things are no longer as they were. */
 class Conflict extends Refusal {}
+
+/** Why a request failed, in words for the user. */
+export function reasonOf(error: unknown): string {
+  return error instanceof Refusal ? error.message : t.unreachable;
+}
 
 export async function request<T>(method: string, path: string, body?: object): Promise<T> {
   const response = await fetch(`/api/${path}`, {

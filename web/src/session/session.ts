@@ -1,4 +1,4 @@
-import { api, Refusal } from '../gateway/api';
+import { api, reasonOf } from '../gateway/api';
 import { GatewaySocket } from '../gateway/socket';
 import { page } from '../page';
 import { type Preferences, savedPreferences, savedVoice } from '../preferences';
@@ -100,7 +100,7 @@ export class Session {
   /** Shows the failure of an HTTP command. Its success needs no handling: that comes as an event. */
   async run(command: Promise<unknown>): Promise<void> {
     this.showError(null);
-    await command.catch((error: unknown) => this.showError(error instanceof Refusal ? error.message : t.unreachable));
+    await command.catch((error: unknown) => this.showError(reasonOf(error)));
   }
 
   showError(error: string | null): void {

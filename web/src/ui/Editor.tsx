@@ -1,11 +1,12 @@
 import type { ComponentChildren } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { reasonOf } from '../gateway/api';
 import { t } from '../text';
 import { useCommand, type View } from './hooks';
 
 interface EditorProps extends View {
   label: string;
-  /** The editor closes if this succeeds, and otherwise keeps what was typed. */
+  /** The editor closes if this succeeds, and otherwise keeps what was typed and says why. */
   save: (entered: (name: string) => string) => Promise<unknown>;
   onClose: () => void;
   children: ComponentChildren;
@@ -15,6 +16,7 @@ interface EditorProps extends View {
 export function Editor({ session, state, label, save, onClose, children }: EditorProps) {
   const ref = useRef<HTMLFormElement>(null);
   const [busy, run] = useCommand(session);
+  const [fault, setFault] = useState<string>();
   useLayoutEffect(() => {
     const opener = document.activeElement;
     ref.current?.querySelector('input')?.focus();
@@ -30,7 +32,9 @@ export function Editor({ session, state, label, save, onClose, children }: Edito
       onSubmit={(event) => {
         event.preventDefault();
         const form = new FormData(event.currentTarget);
-        run(() => save((name) => (form.get(name) as string).trim()).then(onClose));
+        const entered = (name: string) => (form.get(name) as string).trim();
+        setFault(undefined);
+        run(() => save(entered).then(onClose, (error: unknown) => setFault(reasonOf(error))));
       }}
       onKeyDown={(event) => {
         if (event.key !== 'Escape' || event.isComposing) return;
@@ -40,6 +44,11 @@ export function Editor({ session, state, label, save, onClose, children }: Edito
       }}
     >
       {children}
+      {fault && (
+        <p class="prose fault" role="alert">
+          {fault}
+        </p>
+      )}
       <div class="actions">
         <button type="submit" class="button primary" disabled={busy || state.gateway !== 'online'}>
           {t.save}

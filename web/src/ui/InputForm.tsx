@@ -5,11 +5,12 @@ import { t } from '../text';
 import type { Field, InputRequest } from '../wire';
 import { useCommand, type View } from './hooks';
 
-function Control({ name, kind, required, choices }: Field) {
+function Control({ name, kind, required, choices, min, max }: Field) {
   const common = { name, required };
   if (kind === 'list') return <textarea {...common} rows={2} placeholder={t.onePerLine} />;
-  if (kind !== 'text') return <input {...common} type="number" step={kind === 'integer' ? 1 : 'any'} />;
-  if (choices.length === 0) return <input {...common} type="text" autocomplete="off" />;
+  if (kind !== 'text')
+    return <input {...common} type="number" min={min} max={max} step={kind === 'integer' ? 1 : 'any'} />;
+  if (choices.length === 0) return <input {...common} type="text" minLength={min} maxLength={max} autocomplete="off" />;
   return (
     <select {...common}>
       {['', ...choices].map((choice) => (

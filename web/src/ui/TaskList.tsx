@@ -32,8 +32,8 @@ function deliveryOf({ notificationStatus: status, notificationOutcome: outcome }
   return status === 'delivered' ? (outcome ?? 'heard') : status === 'unheard' ? status : 'waiting';
 }
 
-function dueOf({ at, recurrence }: Schedule): string {
-  return recurrence === 'once' ? moment(at) : `${moment(at)} · ${t.recurrence[recurrence]}`;
+function dueOf({ at, recurrence }: Schedule): string[] {
+  return recurrence === 'once' ? [moment(at)] : [moment(at), t.recurrence[recurrence]];
 }
 
 /** What is under way, then what is due, soonest first, then what has ended. */
@@ -64,13 +64,15 @@ function TaskRow({ task, ...view }: View & { task: Task }) {
         <ChevronRight class="chevron" />
       </button>
       <div class="task-facts">
-        <span class="task-state">
-          {state === 'scheduled' && task.kind === 'reminder' ? t.reminder : t.taskState[state]}
-        </span>
-        {state !== 'scheduled' && task.kind !== 'reminder' && <span>{duration(elapsed)}</span>}
-        {state === 'scheduled' && task.schedule && <span>{dueOf(task.schedule)}</span>}
-        {delivery && <span data-delivery={delivery}>{t.delivery[delivery]}</span>}
-        {task.sessionId !== page.sessionId && <span class="clip">{t.fromSession(task.sessionId)}</span>}
+        <p>
+          <span class="task-state">
+            {state === 'scheduled' && task.kind === 'reminder' ? t.reminder : t.taskState[state]}
+          </span>
+          {state !== 'scheduled' && task.kind !== 'reminder' && <span>{duration(elapsed)}</span>}
+          {state === 'scheduled' && task.schedule && dueOf(task.schedule).map((fact) => <span key={fact}>{fact}</span>)}
+          {delivery && <span data-delivery={delivery}>{t.delivery[delivery]}</span>}
+          {task.sessionId !== page.sessionId && <span>{t.fromSession(task.sessionId)}</span>}
+        </p>
         <div class="task-buttons">
           {state === 'scheduled' && (
             <button type="button" class="button small" aria-expanded={editing} onClick={() => setEditing(!editing)}>
