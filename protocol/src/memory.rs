@@ -1,6 +1,7 @@
 //! The two Markdown documents in which the assistant remembers a person.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 /// They differ in authority, not in subject.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -92,7 +93,7 @@ pub struct Page {
 }
 
 /// A document as a person edits it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Draft {
     pub content: String,
     /// Names the text that was read, so that saving cannot undo a change made since.

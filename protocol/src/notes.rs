@@ -1,6 +1,7 @@
 //! The user's named lists: shopping, things to do, things to read.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use crate::Millis;
 
@@ -37,7 +38,7 @@ impl NotesAction {
 }
 
 /// Each `list` is the name of the list that was matched.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub enum NotesOutput {
     #[serde(rename = "ok")]
@@ -58,7 +59,7 @@ pub enum NotesOutput {
     NotFound { candidates: Vec<String> },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct ListSummary {
     pub list: String,
     pub count: usize,
@@ -66,7 +67,7 @@ pub struct ListSummary {
 }
 
 /// Words that fit several items, none of which was removed.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Ambiguity {
     pub item: String,
     pub candidates: Vec<String>,

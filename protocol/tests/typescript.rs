@@ -7,6 +7,8 @@ use qwenaudio_protocol::{
     debug::{ActorTree, TurnTiming},
     health::GatewayHealth,
     input::{MAX_FILE_BYTES, MAX_MESSAGE_BYTES, MAX_PARTS, MAX_TEXT_CHARS},
+    memory::Draft,
+    notes::NotesOutput,
     question::InputAnswer,
     wire::{ClientEvent, HistoryMessage, NewReminder, PermissionAnswer, ServerEvent},
 };
@@ -46,6 +48,8 @@ fn module() -> String {
     types.visit::<ActorTree>();
     types.visit::<TurnTiming>();
     types.visit::<NewReminder>();
+    types.visit::<NotesOutput>();
+    types.visit::<Draft>();
     let constants = [
         ("OUTPUT_SAMPLE_RATE", OUTPUT_SAMPLE_RATE as usize),
         ("MAX_PARTS", MAX_PARTS),

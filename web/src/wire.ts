@@ -37,6 +37,11 @@ export type ActorTree = {
 actors: Array<ActorInfo>, };
 
 /**
+ * Words that fit several items, none of which was removed.
+ */
+export type Ambiguity = { item: string, candidates: Array<string>, };
+
+/**
  * The words that stand for a file in the message's text.
  */
 export type Anchor = { value: string, };
@@ -90,6 +95,15 @@ export type Delegation = { status: TaskStatus, title: string, };
 export type Delivery = "heard" | "dismissed";
 
 export type DiscardReason = "turn_invalid";
+
+/**
+ * A document as a person edits it.
+ */
+export type Draft = { content: string,
+/**
+ * Names the text that was read, so that saving cannot undo a change made since.
+ */
+revision: string, };
 
 export type Field = { name: string, label: string, kind: FieldKind, required: boolean,
 /**
@@ -183,6 +197,8 @@ id: QuestionId, taskId: TaskId, status: QuestionStatus, prompt: string, } & ({ "
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]?: JsonValue } | null;
 
+export type ListSummary = { list: string, count: number, updated_at: number, };
+
 export type Mark = { stage: Stage,
 /**
  * Since the turn began.
@@ -201,6 +217,11 @@ executeAt: string,
  * An IANA name.
  */
 timeZone: string, type: Timed, recurrence: Recurrence, };
+
+/**
+ * Each `list` is the name of the list that was matched.
+ */
+export type NotesOutput = { "status": "ok", lists: Array<ListSummary>, } | { "status": "ok", list: string, items: Array<string>, } | { "status": "ok", list: string, added: Array<string>, duplicates: Array<string>, } | { "status": "ok", list: string, removed: Array<string>, not_found: Array<string>, ambiguous: Array<Ambiguity>, } | { "status": "ok", list: string, removed: number, } | { "status": "ok", list: string, } | { "status": "ambiguous", candidates: Array<string>, } | { "status": "not_found", candidates: Array<string>, };
 
 export type NotificationStatus = "none" | "pending" | "delivering" | "delivered" | "unheard";
 

@@ -2,6 +2,7 @@ import { t } from '../text';
 import type {
   ActorTree,
   Decision,
+  Draft,
   GatewayHealth,
   Grant,
   HistoryMessage,
@@ -46,11 +47,6 @@ export interface Snapshot {
 }
 
 export type MemoryDocument = 'user' | 'memory';
-
-export interface Draft {
-  content: string;
-  revision: string;
-}
 
 export const api = {
   health: () => request<GatewayHealth>('GET', 'health'),

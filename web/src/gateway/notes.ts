@@ -1,26 +1,24 @@
 // The notes route is the voice's own tool: it matches names and items loosely. These calls make it exact.
 
 import { t } from '../text';
+import type { ListSummary, NotesOutput } from '../wire';
 import { Refusal, request } from './api';
 
-export interface List {
-  list: string;
-  items: string[];
-}
+type Output<Field extends string> = Extract<NotesOutput, Record<Field, unknown>>;
 
-type Dated<T> = T & { updated_at: number };
+export type List = Omit<Output<'items'>, 'status'>;
 
-type Unmatched = { status: 'ambiguous' | 'not_found'; candidates: string[] };
+type Dated<T> = T & Pick<ListSummary, 'updated_at'>;
 
 interface Outputs {
-  show: List;
-  add: { list: string; duplicates: string[] };
-  remove: { removed: string[] };
-  drop: object;
+  show: Output<'items'>;
+  add: Output<'added'>;
+  remove: Output<'not_found'>;
+  drop: Output<'list'>;
 }
 
 async function call<A extends keyof Outputs>(action: A, list: string, items: string[] = []): Promise<Outputs[A]> {
-  const output = await request<({ status: 'ok' } & Outputs[A]) | Unmatched>('POST', 'notes', { action, list, items });
+  const output = await request<Outputs[A] | Output<'candidates'>>('POST', 'notes', { action, list, items });
   if (output.status === 'ok') return output;
   throw new Refusal(output.status === 'ambiguous' ? t.nameFits(output.candidates) : t.listChanged);
 }
@@ -42,7 +40,7 @@ async function remove(list: string, item: string): Promise<void> {
 
 /** Every list with its items, which are read again only if the list has changed since `before`. */
 async function all(before: Dated<List>[] = []): Promise<Dated<List>[]> {
-  const { lists } = await request<{ lists: Dated<{ list: string }>[] }>('GET', 'notes');
+  const { lists } = await request<Output<'lists'>>('GET', 'notes');
   const read = async ({ list, updated_at }: (typeof lists)[number]) => {
     const known = before.find((it) => it.list === list && it.updated_at === updated_at);
     const shown = known ?? (await request<Partial<List>>('GET', `notes?list=${encodeURIComponent(list)}`));

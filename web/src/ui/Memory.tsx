@@ -1,6 +1,7 @@
 import { useCallback, useState } from 'preact/hooks';
-import { api, type Draft, type MemoryDocument } from '../gateway/api';
+import { api, type MemoryDocument } from '../gateway/api';
 import { t } from '../text';
+import type { Draft } from '../wire';
 import { useCommand, useWindowEvent } from './hooks';
 import { type PaneProps, ReadFault, useKept } from './kept';
 
