@@ -104,7 +104,7 @@ async fn the_actors_command_shows_the_tree_and_its_restarts() {
 
     let shown = String::from_utf8(world.command().arg("actors").output().await.unwrap().stdout).unwrap();
     let branches: Vec<_> = shown.lines().skip(1).map(|line| line.split('-').next().unwrap()).collect();
-    let owner = ["└─ owner", "   ├─ outbox", "   ├─ lane", "   └─ voice", "      └─ link"];
+    let owner = ["└─ owner", "   ├─ outbox", "   ├─ lane", "   ├─ keeper", "   └─ voice", "      └─ link"];
     assert_eq!(branches, [&["gateway", "├─ store", "├─ scheduler", "├─ backend"][..], &owner].concat());
     let row: Vec<_> = shown.lines().find(|line| line.contains(voice)).unwrap().split_whitespace().collect();
     assert_eq!(row[5], "1", "{shown}");
