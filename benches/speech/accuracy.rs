@@ -11,7 +11,7 @@ use qwenaudio_speech::{
 
 use crate::speakers;
 
-/// Model-labelled, and written after the router. A router that is changed to suit them needs new ones.
+/// Model-labelled, and written after the rules. A router that is changed to suit them needs new ones.
 const UTTERANCES: &str = include_str!("utterances.txt");
 const REPLIES: &str = include_str!("replies.txt");
 /// Of speech over noise.
@@ -115,7 +115,9 @@ fn hear(recogniser: &Recogniser, sound: &[i16]) -> Result<String> {
 
 pub fn run(cache: &Cache) -> Result<()> {
     let recogniser = Recogniser::load(cache)?;
-    let speakers = [speakers::load(cache, speakers::JOHN)?, speakers::load(cache, speakers::CORI)?];
+    let (john, cori) = (speakers::load(cache, speakers::JOHN)?, speakers::load(cache, speakers::CORI)?);
+    // Cori's model takes many times as long.
+    let speakers = [&john, &john, &john, &john, &john, &cori];
     let mut scores = ["typed", "clean", "noisy"].map(|condition| (condition, Score::default()));
     for (line, speaker) in UTTERANCES.lines().zip(speakers.iter().cycle()) {
         let (label, said) = line.split_once(": ").context("a line has no label")?;

@@ -1,7 +1,7 @@
 """The embedded voice's models, run plainly on onnxruntime, one after another.
 
 Reads one JSON request a line, and answers each with the milliseconds that it took.
-Needs: pip install onnxruntime onnx numpy tokenizers
+Needs: pip install onnxruntime onnx numpy 'tokenizers<1'
 """
 
 import json

@@ -46,10 +46,9 @@ pub fn load(cache: &Cache, [model, settings]: [ModelFile; 2]) -> Result<Synthesi
     Ok(Synthesiser::load_voice(cache, model, settings)?)
 }
 
-/// With no silence at either end.
+/// With no silence at its end.
 pub fn say(speaker: &Synthesiser, text: &str) -> Result<Vec<i16>> {
     let sound = speaker.say(text, SAMPLE_RATE)?;
-    let is_audible = |sample: &i16| sample.unsigned_abs() > AUDIBLE;
-    let (first, last) = sound.iter().position(is_audible).zip(sound.iter().rposition(is_audible)).unwrap_or_default();
-    Ok(sound[first..last].into())
+    let end = sound.iter().rposition(|sample| sample.unsigned_abs() > AUDIBLE).unwrap_or_default();
+    Ok(sound[..end].into())
 }

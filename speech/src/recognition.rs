@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, fs, path::Path};
 
-use rten::{Model, NodeId, Value, ValueOrView};
+use rten::{Model, ModelOptions, NodeId, Value, ValueOrView};
 use serde::Deserialize;
 
 use crate::{
@@ -66,10 +66,13 @@ impl Recogniser {
     pub fn load(cache: &Cache) -> Result<Self, Error> {
         let [encoder, decoder, vocabulary] =
             cache.fetch([catalog::ENCODER, catalog::DECODER, catalog::VOCABULARY], drop)?;
+        // Otherwise every step of the decoder lays all its weights out again.
+        let mut options = ModelOptions::with_all_ops();
+        options.prepack_weights(true);
         attempt("load its recogniser", || {
             Ok(Self {
-                encoder: Model::load_file(encoder)?,
-                decoder: Model::load_file(decoder)?,
+                encoder: options.load_file(encoder)?,
+                decoder: options.load_file(decoder)?,
                 vocabulary: read_vocabulary(&vocabulary)?,
             })
         })
@@ -101,7 +104,7 @@ impl Recogniser {
             let tokens = self.decode(&encoded, guess, max_tokens, is_wanted)?;
             let bytes: Vec<u8> =
                 tokens.iter().filter_map(|token| self.vocabulary.get(token)).flatten().copied().collect();
-            let text = said_once(String::from_utf8_lossy(&bytes).trim()).to_owned();
+            let text = modernise(said_once(String::from_utf8_lossy(&bytes).trim()));
             Ok(Heard { text, tokens, samples: samples.len() })
         })
     }
@@ -181,6 +184,12 @@ fn read_vocabulary(path: &Path) -> Result<HashMap<i32, Vec<u8>>, Fault> {
     Ok(pieces.iter().filter(|(_, id)| **id > END_TOKEN).map(|(piece, id)| (*id, bytes_of(piece))).collect())
 }
 
+/// The model learnt from old books, and keeps some of their hyphens.
+fn modernise(text: &str) -> String {
+    let spellings = [("o-day", "oday"), ("o-morrow", "omorrow"), ("o-night", "onight"), ("alf-past", "alf past")];
+    spellings.iter().fold(text.into(), |text, (old, new)| text.replace(old, new))
+}
+
 /// The first sentence, if all the rest only repeats it.
 fn said_once(text: &str) -> &str {
     let mut sentences = text.split_inclusive(['.', '?', '!']);
@@ -193,6 +202,11 @@ fn said_once(text: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn old_spellings_are_brought_up_to_date() {
+        assert_eq!(modernise("To-morrow at half-past two, my to-do list"), "Tomorrow at half past two, my to-do list");
+    }
 
     #[test]
     fn only_a_whole_repetition_is_dropped() {

@@ -73,7 +73,7 @@ const FORMS: &[(&str, Reading)] = &[
             .then(|| Errand::Remind { when: when.map(|(when, _)| when), what: Some("Your timer is up".into()) })
     }),
     (
-        "(?:(?<a>.+?),? )?(?:remind me|(?:set|create|add|schedule)(?: me)? a reminder|(?<firm>ping me|wake me(?: up)?|don'?t let me forget))
+        "(?:(?<a>.+?),? )?(?:remind me|(?:set|create|add|schedule|give|send)(?: me)? a reminder|(?<firm>ping me|wake me(?: up)?|don'?t let me forget))
         (?:,? (?<b>.+))?",
         reminder,
     ),

@@ -74,6 +74,8 @@ pub fn route(utterance: &str) -> Intent {
     }
     let command = COMMANDS.iter().find(|(_, pattern)| pattern.is_match(&words)).map(|(intent, _)| intent.clone());
     let intent = match command {
+        // The pattern for near misses also fits a clear cancel by name.
+        Some(Intent::UnsureCancel) => errand::find(utterance).map_or(Intent::UnsureCancel, Intent::Errand),
         Some(intent) => intent,
         None if matches!(verdict(utterance), Some(Verdict::Once | Verdict::Always)) => Intent::YesOrNo,
         None if consent::is_only_refusal(&words) => Intent::YesOrNo,
@@ -103,7 +105,8 @@ fn is_retracted(utterance: &str) -> bool {
     static RETRACTION: LazyLock<Regex> = LazyLock::new(|| whole(phrases::RETRACTIONS));
     let ending = &utterance[utterance.ceil_char_boundary(utterance.len().saturating_sub(MAX_COMMAND_BYTES))..];
     let ends_with_one = |last: &str| RETRACTION.is_match(&words(last));
-    words(ending).ends_with(" never mind") || sentences(ending).skip(1).last().is_some_and(ends_with_one)
+    [" never mind", " no wait", " wait no", " scratch that"].iter().any(|last| words(ending).ends_with(last))
+        || sentences(ending).skip(1).last().is_some_and(ends_with_one)
 }
 
 fn sentences(utterance: &str) -> impl Iterator<Item = &str> {

@@ -27,14 +27,14 @@ pub const COMMANDS: &[(Intent, &str)] = &[
     ),
     (
         Intent::Status,
-        "((whats|what is|check|give me|is there|any) )?((the|an|a|your|any) )?(current )?(status|progress|updates?|news)
+        "((whats|what is|was|check|give me|is there|any|(can|could) i (get|have)|(do you have|got)( any)?|i (want|need)) )?((the|an|a|your|any) )?(current |quick )?(status|progress|updates?|news)
             ( update| report)?( (of|on) (it|that|this|(the|my|that) ([^ ]+ )?(tasks?|work|job|request)))?
         |(hows|how is|how are|how) (it|that|things|we|(the|my|that) ([^ ]+ )?(tasks?|work|job|agent|request))( is)?
             ( (going|doing|coming( along)?|progressing|getting on))?
         |(is|are|has|have|did) (it|that|you|we|they|(the|my|that) (tasks?|work|job|agent))
             ( (still|nearly|almost|already))? (done|finish|finished|ready|complete|running|working( on (it|that))?|going|busy)
         |(whats|what is|what are) (you|it|the agent) (doing|working on|up to)|whats (happening|going on|running)
-        |how (far( along)? (are you|is it)|much longer|long (will|is) (it|that) (going to )?take)
+        |how (far( along)? (are you|is it)|much longer( (will|is|does|do) (it|that|you)( going to)? (take|be|need))?|much is left|long (will|is) (it|that) (going to )?take)
         |where are we( at)?|(list|what are) (my|the) tasks",
     ),
     (
@@ -51,8 +51,10 @@ pub const COMMANDS: &[(Intent, &str)] = &[
     (
         Intent::UnsureCancel,
         "stop( (it|that|this|everything))?|never ?mind( that)?|(forget( about)?|scrap|scratch|drop|kill) (it|that)
-        |(cancell?ed|council|counsel)( (it|that|the task))?
-        |(dont|do not|(should|shall|can|could|did) (i|we)|maybe( we should)?) (cancel|abort|stop)( (it|that|the (task|job|work)))?",
+        
+        |(cancel|cancell?ed|council|counsel|[ck][ae]n[cs][eio]l)( (it|that|back|everything|(the|a|my) ([^ ]+ )?(task|job|request)))?
+        |(dont|do not|(should|shall|can|could|did) (i|we)|maybe( we should)?) (cancel|abort|stop)
+            ( (it|that|everything|(the|a) (task|job|work)))?",
     ),
     (
         Intent::More,

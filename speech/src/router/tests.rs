@@ -26,7 +26,8 @@ fn commands() {
         route,
         Intent::Status,
         "Status. | How's it going? | Is it done yet? | Any progress? | What are you working on? | Are you still working on it?
-        | Um, how is that task coming along? | What's the status of the parser task? | Did it finish?",
+        | Um, how is that task coming along? | What's the status of the parser task? | Did it finish?
+        | How much longer will it take? | Can I get a status update?",
     );
     check(
         route,
@@ -80,7 +81,7 @@ fn a_request_can_be_taken_back_or_passed_on() {
     check(
         route,
         Intent::Retraction,
-        "Delete the logs. No, wait. | Push it, actually never mind. | Fix it. Cancel that.",
+        "Delete the logs. No, wait. | Push it, actually never mind. | Fix it. Cancel that. | Delete it, no wait.",
     );
     check(route, Intent::More, "Tell me more. | Go on. | Read the rest, please.");
     check(route, Intent::AskAgent, "Ask the agent.");
@@ -133,7 +134,8 @@ fn a_doubtful_cancel_is_no_cancel() {
     check(
         route,
         Intent::UnsureCancel,
-        "Stop. | Never mind. | Cancel it? | Don't cancel it. | Should I cancel the task? | Stop the login task? | Forget it.",
+        "Stop. | Never mind. | Cancel it? | Don't cancel it. | Should I cancel the task? | Stop the login task? | Forget it.
+        | Counsel everything. | Cancel a documentation task",
     );
 }
 

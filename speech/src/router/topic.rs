@@ -9,7 +9,7 @@ use super::{Intent, phrases::OPENERS, whole};
 
 const QUESTIONS: &str = "(what|whats|who|whos|whose|when|whens|where|wheres|why|how|hows|which|explain|define|describe
     |is|are|was|were|does|did|(do|can|could|should|would|will) (i|a|an|[a-z]+s|people)|(in|on|at) (what|which)) .+
-    |(about|remind me) .+|.+ (is|are|means|was|works)|why|how (so|come)";
+    |((something|a bit|a little|more) )?about .+|remind me (what|who|when|where|why|how) .+|.+ (is|are|means|was|works)|why|how (so|come)";
 const SMALL_TALK: &str = "((give|tell|teach) me |say |share |know )?(a|an|another|some|any|something)( [a-z]+){0,2}
         ( (jokes?|facts?|story|riddle|poem|quote|advice|recipe|synonym)| funny| interesting| nice)( (about|for|on) .+)?
     |(im|i am|i feel|im feeling|i was)( (so|really|very|a bit|a little|kind of|pretty|quite|feeling))*

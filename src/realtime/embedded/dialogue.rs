@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use qwenaudio_protocol::{
+    Millis,
     ids::{CallId, QuestionId},
     question::{Decision, InputRequest, Permission, Question, QuestionStatus},
     realtime::{Fact, Medium, Purpose},
@@ -44,6 +45,8 @@ pub struct Dialogue {
     /// Calls with no output yet, and the question that each answers.
     open_calls: HashMap<CallId, Option<QuestionId>>,
     latest: Latest,
+    /// Whether the last reply was cut while it played.
+    was_cut: bool,
     thread: Thread,
     /// As it was before the latest turn, which may be taken back.
     thread_before: Thread,
@@ -139,6 +142,7 @@ impl Mind for Dialogue {
                 Move::Say(text)
             }
         };
+        self.was_cut = false;
         self.latest = match &next {
             Move::Say(text) => {
                 self.thread.last_said.clone_from(text);
@@ -174,6 +178,10 @@ impl Mind for Dialogue {
         }
     }
 
+    fn interrupted(&mut self, _: Millis) {
+        self.was_cut = true;
+    }
+
     fn called(&mut self, id: &CallId, call: &ToolCall) {
         let question = match call {
             ToolCall::RespondPermission { permission_id, .. } => Some(permission_id.clone()),
@@ -198,6 +206,7 @@ impl Dialogue {
             asked: None,
             open_calls: HashMap::new(),
             latest: Latest::Passed,
+            was_cut: false,
             thread: Thread::default(),
             thread_before: Thread::default(),
         }
@@ -340,6 +349,8 @@ impl Dialogue {
             Intent::Cancel | Intent::CancelAll => {
                 call(ToolCall::CancelAgentTask { task_id: None, all: intent == Intent::CancelAll })
             }
+            // "Stop", said over a reply, has already had its effect.
+            Intent::UnsureCancel if self.was_cut && !router::words(&self.turn).contains("cancel") => Move::Pass,
             Intent::UnsureCancel => self.take(errands::offer_to_cancel()),
             Intent::Sleep => call(ToolCall::EnterSleep {}),
             Intent::Retraction => say(wording::DROPPED),

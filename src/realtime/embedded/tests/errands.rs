@@ -68,6 +68,14 @@ fn an_unsure_cancel_needs_a_plain_yes_at_once() {
 }
 
 #[test]
+fn stop_over_a_reply_only_stops_the_reply() {
+    let mut world = world();
+    world.typed("Help.").feed(Input::Command(Command::Heard { response: "reply".into(), played_ms: 900 }));
+    assert_eq!(world.typed("Stop.").said(), "");
+    assert_eq!(world.typed("Stop.").said(), "Do you want the latest task cancelled?");
+}
+
+#[test]
 fn a_request_after_a_refusal_reaches_the_agent() {
     let (words, decision) = ("No, use the other branch.", Decision::Reject);
     let refusal = ToolCall::RespondPermission { permission_id: "ls".into(), decision, evidence: words.into() };
