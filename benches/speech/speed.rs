@@ -14,7 +14,8 @@ use qwenaudio::realtime::embedded::Embedded;
 use qwenaudio_config::embedded::{ChatSize, EmbeddedSettings};
 use qwenaudio_protocol::{
     audio::{Audio, OUTPUT_SAMPLE_RATE},
-    realtime::{Command, Event, Medium, RealtimePort, Setup},
+    realtime::{Command, Event, Fact, Medium, Purpose, RealtimePort, ResponseEnd, Setup},
+    tools::ToolOutput,
 };
 use qwenaudio_speech::{
     chat::{Chat, Size},
@@ -119,14 +120,17 @@ impl Call {
                     let length = Duration::from_secs(audio.byte_len() as u64 / 2) / OUTPUT_SAMPLE_RATE;
                     plays_until = Some(plays_until.unwrap_or(now).max(now) + length);
                 }
-                Event::Text { delta, .. } => timings.reply += &delta,
-                Event::ResponseDone { end, .. } => {
-                    is_done = end != qwenaudio_protocol::realtime::ResponseEnd::Cancelled
+                // A turn that was reopened is acknowledged only once the gateway has stored its task.
+                Event::ToolCall { id, .. } if plays_until.is_none() => {
+                    let output = ToolOutput::Accepted { task_id: "task".into() };
+                    self.commands.send(Command::Tell(Fact::ToolOutput { call: id, output })).await?;
+                    self.commands.send(Command::Respond(Purpose::AfterTools)).await?;
                 }
+                Event::Text { delta, .. } => timings.reply += &delta,
+                Event::ResponseDone { end, .. } => is_done = end == ResponseEnd::Completed && plays_until.is_some(),
                 _ => {}
             }
         }
-        ensure!(plays_until.is_some(), "the answer had no sound");
         eprintln!("  ours: {:.0} ms: {}", timings.waited, timings.reply);
         Ok(timings)
     }
@@ -152,7 +156,8 @@ pub async fn run(cache: &Cache) -> Result<()> {
         for text in texts.repeat(ROUNDS) {
             let speech = speakers::say(&speaker, text)?;
             let timings = call.ask(&speech).await?;
-            ensure!(timings.reply.contains("agent") == (kind == "work"), "{text} was not taken for {kind}");
+            let is_work = timings.reply.contains("agent") || timings.reply == "I'm on it.";
+            ensure!(is_work == (kind == "work"), "{text} was not taken for {kind}");
             noticed.push(timings.noticed);
             ours.push(timings.waited);
             theirs.push(baseline.wait_ms(&speech, (kind == "chat").then_some(text), &speaker)?);
