@@ -42,6 +42,7 @@ export class Gateway {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
       PORT: this.origin ? new URL(this.origin).port : '0',
       QWAUDIO_CONFIG_DIR: join(this.folder, 'config'),
+      QWEN_AUDIO_EMBEDDED_CHAT: 'off',
       AGENT_PROTOCOL: 'acp',
       ACP_COMMAND: process.execPath,
       ACP_ARGS: JSON.stringify([join(import.meta.dirname, 'agent.js'), this.#workspace]),
