@@ -18,7 +18,12 @@ use tokio::{
     time::timeout,
 };
 
-const GUARD: &str = "trap '' HUP INT TERM; read _; kill -TERM 0; sleep 1; kill -KILL 0";
+/// `$0` is the mark that all of the program's descendants inherit. Agents put commands in groups of their own, and
+/// do not always end them before they go, so where there is a `/proc` the mark finds those.
+const GUARD: &str = r#"trap '' HUP INT TERM; read _; kill -TERM 0; sleep 1
+for marked in $(grep -slxzF "$0" /proc/[0-9]*/environ); do marked=${marked%/*}; kill -KILL "${marked##*/}"; done
+kill -KILL 0"#;
+const MARK: &str = "QWENAUDIO_PROCESS_GROUP";
 /// How long an agent has to tidy up.
 const GRACE: Duration = Duration::from_secs(1);
 /// A compiling agent must not make the voice stutter.
@@ -51,12 +56,17 @@ impl Group {
     }
 
     fn start_blocking(program: &Program) -> io::Result<(Self, Pipes)> {
+        let mark = uuid::Uuid::new_v4().to_string();
         let mut guard = command(Path::new("/bin/sh"), program, 0);
-        let guard = guard.args(["-c", GUARD]).env("PATH", "/bin:/usr/bin").stdout(Stdio::null()).stderr(Stdio::null());
+        let guard = guard
+            .args(["-c", GUARD, &format!("{MARK}={mark}")])
+            .env("PATH", "/bin:/usr/bin")
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         let guard = guard.spawn()?;
         let id = guard.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)).ok_or(io::ErrorKind::NotFound)?;
         let mut child = command(&program.path, program, id.as_raw_nonzero().get());
-        let child = child.args(&program.arguments).envs(program.variables.iter());
+        let child = child.args(&program.arguments).envs(program.variables.iter()).env(MARK, mark);
         let mut child = child.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         if let Err(error) = getpriority_process(None).and_then(|own| setpriority_pgrp(Some(id), own + NICENESS)) {
             tracing::warn!(%error, "the agent runs at the gateway's own priority");
@@ -114,5 +124,23 @@ impl LastWords {
         let first = pieces.next();
         let rest = pieces.filter_map(|piece| Some(piece.split_once(|c: char| c.is_ascii_alphabetic())?.1));
         first.into_iter().chain(rest).collect()
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_command_that_has_left_the_group_ends_with_it() {
+        let script = "PATH=/bin:/usr/bin; setsid sh -c 'echo; exec /bin/sleep 120' & wait";
+        let arguments = vec!["-c".into(), script.into()];
+        let program =
+            Program { path: "/bin/sh".into(), arguments, variables: Default::default(), directory: "/".into() };
+        let (group, mut pipes) = Group::start(program).await.unwrap();
+        pipes.stdout.read_u8().await.unwrap();
+        drop(group);
+        // The command holds the pipe open for as long as it lives.
+        assert!(timeout(Duration::from_secs(60), pipes.stdout.read_u8()).await.unwrap().is_err());
     }
 }
