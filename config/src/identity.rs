@@ -1,14 +1,13 @@
 //! Who a client is taken to be.
 
 use std::{
-    fs::OpenOptions,
     io::{self, Write},
     path::Path,
 };
 
 use qwenaudio_protocol::ids::OwnerId;
 
-use crate::{ConfigError, Environment, Secret, paths::create_private, table};
+use crate::{ConfigError, Environment, Secret, paths::create_private, private_file, table};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Identity {
@@ -48,10 +47,7 @@ fn append_new_secret(path: &Path) -> io::Result<Secret> {
     let mut random = [0; 32];
     getrandom::fill(&mut random).map_err(|error| io::Error::other(error.to_string()))?;
     let secret: String = random.iter().map(|byte| format!("{byte:02x}")).collect();
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut file = options.create(true).append(true).open(path)?;
+    let mut file = private_file().create(true).append(true).open(path)?;
     // The file's last line may lack its line feed.
     file.write_all(format!("\n{}={secret}\n", table::AUTH_SECRET.names[0]).as_bytes())?;
     file.sync_all()?;

@@ -26,7 +26,7 @@ pub use error::ConfigError;
 pub use identity::Identity;
 pub use limits::Limits;
 pub use memory::{ChatEndpoint, MemorySettings};
-pub use paths::Paths;
+pub use paths::{Paths, private_file};
 pub use secret::Secret;
 pub use settings::{LogSettings, Settings};
 pub use voice::VoiceSettings;

@@ -1,7 +1,7 @@
 //! Where the gateway keeps its files.
 
 use std::{
-    fs::DirBuilder,
+    fs::{DirBuilder, OpenOptions},
     path::{Path, PathBuf},
 };
 
@@ -61,6 +61,14 @@ impl Paths {
     pub fn create(&self) -> Result<(), ConfigError> {
         [self.store(), self.logs(), self.workspace()].iter().try_for_each(|path| create_private(path))
     }
+}
+
+/// Options with which a new file is for this user only.
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
 }
 
 pub(crate) fn create_private(folder: &Path) -> Result<(), ConfigError> {

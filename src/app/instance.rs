@@ -11,7 +11,7 @@ use std::{
 
 use anyhow::{Context, bail};
 use jiff::Timestamp;
-use qwenaudio_config::Paths;
+use qwenaudio_config::{Paths, private_file};
 use serde::{Deserialize, Serialize};
 
 const PROGRAM: &str = "qwenaudio";
@@ -51,11 +51,8 @@ fn is_alive(_: i32) -> bool {
     true
 }
 
-pub(crate) fn private_file(path: &Path) -> std::io::Result<File> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(true).open(path)
+fn create(path: &Path) -> std::io::Result<File> {
+    private_file().write(true).create(true).truncate(true).open(path)
 }
 
 pub(super) struct Instance {
@@ -70,7 +67,7 @@ fn now() -> String {
 
 impl Instance {
     pub fn claim(paths: &Paths) -> anyhow::Result<Self> {
-        let lock = private_file(&paths.lock()).with_context(|| format!("Cannot write {}", paths.lock().display()))?;
+        let lock = create(&paths.lock()).with_context(|| format!("Cannot write {}", paths.lock().display()))?;
         let is_locked = match lock.try_lock() {
             Err(TryLockError::Error(error)) => bail!("Cannot lock {}: {error}", paths.lock().display()),
             locked => locked.is_err(),
@@ -109,7 +106,7 @@ impl Instance {
         }
         self.lease.heartbeat_at = now();
         let (json, draft) = (serde_json::to_vec(&self.lease)?, self.path.with_extension("lock.new"));
-        let written = private_file(&draft).and_then(|mut file| file.write_all(&json));
+        let written = create(&draft).and_then(|mut file| file.write_all(&json));
         written
             .and_then(|()| fs::rename(&draft, &self.path))
             .with_context(|| format!("Cannot write {}", self.path.display()))

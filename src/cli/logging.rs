@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::Context;
 use file_rotate::{ContentLimit, FileRotate, compression::Compression, suffix::AppendCount};
-use qwenaudio_config::Settings;
+use qwenaudio_config::{Settings, private_file};
 use qwenaudio_protocol::text;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
@@ -52,9 +52,7 @@ pub fn start(settings: &Settings) -> anyhow::Result<Log> {
     let log = &settings.log;
     let mut outputs: Vec<Box<dyn Write + Send>> = Vec::new();
     if log.file {
-        let (path, mut options) = (log.dir.join("qwenaudio.log"), std::fs::OpenOptions::new());
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let (path, mut options) = (log.dir.join("qwenaudio.log"), private_file());
         options.read(true).create(true).append(true);
         let opened = std::fs::create_dir_all(&log.dir).and_then(|()| options.open(&path));
         opened.with_context(|| format!("Cannot write {}; set QWEN_AUDIO_LOG_DIR to another folder", path.display()))?;

@@ -1,15 +1,15 @@
 //! The persona and the memory documents as plain files, which people edit too.
 
 use std::{
-    fs::{self, DirBuilder, File, OpenOptions},
+    fs::{self, DirBuilder, File},
     io::{self, Read, Write},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
 };
 
 use async_trait::async_trait;
 use qwenaudio_actors::{AuditEntry, Documents};
-use qwenaudio_config::{Identity, MemorySettings, Settings, prompt};
+use qwenaudio_config::{Identity, MemorySettings, Settings, private_file, prompt};
 use qwenaudio_protocol::{ids::OwnerId, memory::Document};
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
@@ -34,7 +34,11 @@ impl Files {
             files.personal.iter().flat_map(|owner| Document::ALL.map(|it| (files.path(owner, it), prompt::blank(it))));
         for (path, template) in own.chain([(files.settings.persona.clone(), prompt::PERSONA)]) {
             // A missing file reads as its template, and the first change says why it cannot be written.
-            let _ = private().create_new(true).open(path).and_then(|mut file| file.write_all(template.as_bytes()));
+            let _ = private_file()
+                .append(true)
+                .create_new(true)
+                .open(path)
+                .and_then(|mut file| file.write_all(template.as_bytes()));
         }
         files
     }
@@ -49,12 +53,6 @@ impl Files {
             }
         }
     }
-}
-
-fn private() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.append(true).mode(0o600);
-    options
 }
 
 /// Does `work` away from the thread that carries audio. Only the file's name is told, since a voice may say it.
@@ -136,7 +134,11 @@ impl Documents for Files {
             if path.metadata().is_ok_and(|metadata| metadata.len() > MAX_AUDIT_BYTES) {
                 fs::rename(path, path.with_extension("jsonl.1"))?;
             }
-            private().create(true).open(path)?.write_all(format!("{}\n", serde_json::to_string(&entry)?).as_bytes())
+            private_file()
+                .append(true)
+                .create(true)
+                .open(path)?
+                .write_all(format!("{}\n", serde_json::to_string(&entry)?).as_bytes())
         };
         on_disk(self.settings.audit.clone(), append).await
     }
